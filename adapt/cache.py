@@ -1,0 +1,51 @@
+"""Results of slow stages, kept by their settings and shared safely between processes."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import platformdirs
+from filelock import FileLock
+
+from adapt.errors import SimadaptError
+
+T = TypeVar("T")
+
+
+def cache_folder(kind: str) -> Path:
+    """Under `SIMADAPT_CACHE` if that is set, else in the checkout, else in the user's cache."""
+    if root := os.environ.get("SIMADAPT_CACHE"):
+        return Path(root) / kind
+    checkout = Path(__file__).parents[1]
+    if (checkout / "databases" / "README.md").is_file():
+        return checkout / kind if kind == "databases" else checkout / ".cache" / kind
+    return platformdirs.user_cache_path("simadapt") / kind
+
+
+def fingerprint(settings: Any) -> str:
+    """A short name for any nest of dataclasses, arrays and plain values."""
+    text = json.dumps(
+        settings, sort_keys=True, default=lambda a: a.tolist() if hasattr(a, "tolist") else vars(a)
+    )
+    return hashlib.sha256(text.encode()).hexdigest()[:20]
+
+
+def cached(kind: str, settings: Any, build: Callable[[Path], object], load: Callable[[Path], T]) -> T:
+    """`load(folder)`, after `build(folder)` if the entry for `settings` is missing or damaged.
+
+    `load` says that it is by raising `SimadaptError`, as `load_stored` does.
+    """
+    folder = cache_folder(kind) / fingerprint(settings)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_suffix(".lock")):
+        try:
+            return load(folder)
+        except (SimadaptError, KeyError):
+            shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        build(folder)
+        return load(folder)

@@ -1,0 +1,117 @@
+"""Compose a command's config with Hydra, refusing the mistakes that Hydra lets through."""
+
+import dataclasses
+import difflib
+import importlib
+import itertools
+import re
+import warnings
+from importlib import resources
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import hydra
+import yaml
+from hydra.core.config_store import ConfigStore
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException, MissingConfigException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+
+from adapt.errors import SimadaptError
+
+CONFIG_MODULE = "adapt.conf"
+
+
+def load_command(name: str) -> ModuleType:
+    command = importlib.import_module(f"adapt.cli.commands.{name}")
+    ConfigStore.instance().store(name=f"{name}_schema", node=command.Config)
+    return command
+
+
+def expand_sweeps(overrides: list[str]) -> list[list[str]]:
+    """The overrides of each job. An interval, which a sweeper samples, stands for its two ends."""
+    choices = []
+    for text in overrides:
+        try:
+            override = OverridesParser.create().parse_override(text)
+        except HydraException as error:
+            raise SimadaptError(
+                f"cannot read {text!r}: write key=value, and quote a value that has special "
+                "characters, as in \"key='a (b)'\""
+            ) from error
+        key, value = override.get_key_element(), override.value()
+        if override.is_interval_sweep():
+            choices.append([f"{key}={getattr(value, end)}" for end in ("start", "end")])
+        elif override.is_sweep_override():
+            choices.append([f"{key}={item}" for item in override.sweep_string_iterator()])
+        else:
+            choices.append([text])
+    return [list(job) for job in itertools.product(*choices)]
+
+
+def search_path(folder: Path) -> str:
+    """The override that adds a user's configs, none of which a built-in one may hide."""
+    if not folder.is_dir():
+        raise SimadaptError(f"--config-dir {folder} is not a folder")
+    for file in folder.rglob("*.yaml"):
+        if resources.files(CONFIG_MODULE).joinpath(str(file.relative_to(folder))).is_file():
+            raise SimadaptError(f"{file} is named like a built-in config, which hides it: rename it")
+    return f"hydra.searchpath=['file://{folder.resolve()}']"
+
+
+def compose(config_name: str, overrides: list[str]) -> DictConfig:
+    try:
+        with hydra.initialize_config_module(CONFIG_MODULE, "1.3"), warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # advice on `_self_`, for configs that users write
+            return hydra.compose(config_name, overrides)
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+        raise SimadaptError(_explain(error)) from error
+
+
+def to_dataclass(config: DictConfig) -> Any:
+    """The typed config. Building it runs the checks of every `__post_init__`."""
+    _refuse_added_keys(config, "")
+    try:
+        return OmegaConf.to_object(config)
+    except OmegaConfBaseException as error:
+        raise SimadaptError(_explain(error)) from error
+
+
+def _refuse_added_keys(node: DictConfig, prefix: str) -> None:
+    """`+budgte=3` adds a key that nothing reads."""
+    schema = OmegaConf.get_type(node)
+    for key, child in node.items_ex(resolve=False):
+        if dataclasses.is_dataclass(schema) and key not in _keys(schema):
+            raise SimadaptError(_unknown_key(f"{prefix}{key!s}", schema))
+        if isinstance(child, DictConfig):
+            _refuse_added_keys(child, f"{prefix}{key!s}.")
+
+
+def _keys(schema: Any) -> list[str]:
+    return [field.name for field in dataclasses.fields(schema)]
+
+
+def _unknown_key(key: str, schema: Any) -> str:
+    close = difflib.get_close_matches(key.rpartition(".")[2], _keys(schema), n=1)
+    hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(_keys(schema))}"
+    return f"there is no key {key!r}; {hint}"
+
+
+def _explain(error: BaseException) -> str:
+    """One line from Hydra's and OmegaConf's several."""
+    cause = error.__cause__ or error.__context__ if isinstance(error, HydraException) else error
+    if isinstance(error, MissingConfigException) and error.options:
+        group, _, option = str(error.missing_cfg_file).rpartition("/")
+        return f"{group}: there is no {option!r}; choose from {', '.join(error.options)}"
+    if isinstance(cause, MissingMandatoryValue):
+        return f"{cause.full_key}= is needed"
+    if isinstance(cause, OmegaConfBaseException) and cause.full_key:
+        schema = cause.object_type
+        if dataclasses.is_dataclass(schema) and cause.key not in _keys(schema):
+            return _unknown_key(cause.full_key, schema)
+        return f"{cause.full_key}: {str(cause).splitlines()[0]}"
+    if isinstance(cause, OmegaConfBaseException) and cause is not error:
+        return f"{str(error).splitlines()[0]}: {str(cause).splitlines()[0]}"
+    return re.split(r"\n\s*\n|\nConfig search path", str(error))[0]

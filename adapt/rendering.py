@@ -1,0 +1,30 @@
+"""MuJoCo rendering without a display."""
+
+import importlib
+import os
+import sys
+import warnings
+
+import mujoco
+
+from adapt.errors import SimadaptError
+
+
+def make_renderer(model: mujoco.MjModel, width: int, height: int) -> mujoco.Renderer:
+    """An off-screen renderer: through EGL on Linux, unless `MUJOCO_GL` names another backend."""
+    model.vis.global_.offwidth = max(width, model.vis.global_.offwidth)
+    model.vis.global_.offheight = max(height, model.vis.global_.offheight)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            if sys.platform == "linux" and not os.environ.get("MUJOCO_GL"):
+                # MuJoCo reads the variable on import, but setting it that early would make
+                # commands that draw nothing need OpenGL.
+                os.environ["MUJOCO_GL"] = "egl"
+                importlib.reload(mujoco.rendering.classic.gl_context)
+            return mujoco.Renderer(model, height, width)
+    except Exception as error:  # each backend fails with a type of its own
+        raise SimadaptError(
+            "rendering needs EGL and Mesa; on Debian or Ubuntu, run "
+            f"`apt-get install libegl1 libegl-mesa0 libgl1-mesa-dri libopengl0` ({error})"
+        ) from error
