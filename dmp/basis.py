@@ -1,0 +1,91 @@
+"""The discrete primitive's equation, solved once for each number of weights.
+
+With ``s = t / duration`` and primes for derivatives in ``s``::
+
+    x    = exp(-ALPHA_X s)                                    canonical system
+    f(x) = x sum_i w_i psi_i(x) / sum_i psi_i(x)              forcing term
+    y''  = r'' + OMEGA**2 (r + f - y) + 2 OMEGA (r' - y')     transformation system
+
+The attractor ``r`` moves from the start to the goal along a quintic. The equation is linear,
+so a motion is a weighted sum of ``n_weights + 4`` fixed curves: the spring's response to each
+kernel, and the four terms of ``r``. From ``s = 1`` on, ``f`` is zero and ``r`` rests at the goal.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from dmp.arrays import Array, cast, namespace
+from dmp.curves import DERIVATIVES, HERMITE, Curves
+from dmp.errors import DMPError
+from dmp.spring import forced_response, free_response
+
+ALPHA_X = 2.0
+WIDTH = 0.7  # In gaps between kernels. Narrower ones ripple; wider ones need huge, opposed weights.
+MAX_WEIGHTS = 500
+PIECES_PER_WEIGHT = 8
+END = 1 + 1e-9  # t / duration may round to just above one.
+
+# The attractor's terms follow the weights. Their coefficients are the start, goal - start, and
+# the attractor's first and last slope.
+START, TRAVEL, START_SLOPE, GOAL_SLOPE = -4, -3, -2, -1
+ATTRACTOR = np.column_stack([np.eye(6)[0], HERMITE[:, 3], HERMITE[:, 1], HERMITE[:, 4]])
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """The K = ``n_weights + 4`` curves whose weighted sums are the motions."""
+
+    curves: Curves
+    end: Array
+    """(2, K): values and slopes at ``s = 1``."""
+    rest: Array
+    """(3, K): values and derivatives once the spring has settled at the goal."""
+    roughness: Array
+    """(K, K): the mean of ``y''**2`` over the motion, as a quadratic form."""
+
+    def __call__(self, s: Array) -> Array:
+        """Return values and two derivatives at any ``s >= 0``: (..., 3, K)."""
+        late = s > END
+        if not late.any():
+            return self.curves(s)
+        settling = free_response((s - 1).clip(0, 100)) @ cast(self.end - self.rest[:2], s)
+        values: Array = namespace(s).where(
+            late[..., None, None], settling + cast(self.rest, s), self.curves(s.clip(max=END))
+        )
+        return values
+
+
+def check_count(n_weights: int) -> int:
+    """Refuse a number of weights that no basis has."""
+    if not isinstance(n_weights, int | np.integer) or not 2 <= n_weights <= MAX_WEIGHTS:
+        raise DMPError(f"n_weights must be a whole number from 2 to {MAX_WEIGHTS}, not {n_weights}")
+    return int(n_weights)
+
+
+def kernels(s: Array, n_weights: int) -> Array:
+    """Return each weight's share of the forcing term: (..., n_weights).
+
+    The Gaussians are evenly spaced in time, so in ``x`` they narrow as ``x`` decays.
+    """
+    x = np.exp(-ALPHA_X * s)[..., None]
+    centres = np.exp(-ALPHA_X * np.linspace(0, 1, n_weights))
+    widths = WIDTH * ALPHA_X * centres / (n_weights - 1)
+    psi = np.exp(-0.5 * ((x - centres) / widths) ** 2)
+    shares: Array = x * psi / psi.sum(-1, keepdims=True)
+    return shares
+
+
+@lru_cache(maxsize=8)
+def discrete_basis(n_weights: int) -> Basis:
+    """Integrate the transformation system for each of ``n_weights`` kernels."""
+    pieces = PIECES_PER_WEIGHT * max(n_weights, 32)
+    responses = forced_response(lambda s: kernels(s, n_weights), pieces)
+    powers = np.vander(np.linspace(0, 1, pieces + 1), 6, increasing=True)
+    attractor = np.tensordot(powers, DERIVATIVES @ ATTRACTOR, 1)
+    states = np.concatenate([responses, attractor], axis=-1)
+    rest = np.zeros_like(states[0])
+    rest[0, [START, TRAVEL]] = 1
+    roughness = states[:, 2].T @ states[:, 2] / len(states)
+    return Basis(Curves.through(states), states[-1, :2].copy(), rest, roughness)

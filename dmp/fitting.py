@@ -1,0 +1,122 @@
+"""Learning a discrete primitive by least squares on positions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dmp.arrays import Array, positive, spread
+from dmp.basis import GOAL_SLOPE, START, START_SLOPE, TRAVEL, check_count, discrete_basis
+from dmp.demonstration import checked, normal_equations
+from dmp.errors import DMPError
+from dmp.primitive import Primitive
+
+SMOOTHING = 1e-3
+
+
+def fit(
+    t: ArrayLike,
+    y: ArrayLike,
+    n_weights: int = 20,
+    *,
+    start_velocity: ArrayLike | None = None,
+    goal_velocity: ArrayLike | None = None,
+    smoothing: float = SMOOTHING,
+) -> Primitive:
+    """Fit a primitive to a demonstration, or a batch of primitives to a batch.
+
+    Minimises ``mean |rollout - y|**2 + smoothing mean |y''|**2 / (pi n_weights)**4`` among the
+    motions that join the first sample to the last. The weights are linear in ``y``.
+
+    Args:
+        t: Seconds, (T,). Any origin and spacing; stamps may repeat.
+        y: Positions, (T, D) or (N, T, D).
+        n_weights: Kernels per dimension.
+        start_velocity: The first velocity, such as 0.0. None estimates it.
+        goal_velocity: The last velocity, such as 0.0. None estimates it.
+        smoothing: The ridge on acceleration. At 1, it halves the finest detail the kernels hold.
+    """
+    return _fit([checked(t, y)], n_weights, start_velocity, goal_velocity, smoothing)
+
+
+def fit_many(
+    t: Sequence[ArrayLike],
+    y: Sequence[ArrayLike],
+    n_weights: int = 20,
+    *,
+    start_velocity: ArrayLike | None = None,
+    goal_velocity: ArrayLike | None = None,
+    smoothing: float = SMOOTHING,
+) -> Primitive:
+    """Fit one primitive to several demonstrations, ``t[i]`` (T_i,) and ``y[i]`` (T_i, D).
+
+    Each is stretched to the mean duration, and counts equally whatever its number of samples.
+    The start and the goal are the means of theirs. The options are those of :func:`fit`.
+    """
+    if len(t) != len(y) or len(t) == 0:
+        raise DMPError(f"expected times for each demonstration, not {len(t)} for {len(y)}")
+    demonstrations = []
+    for index, pair in enumerate(zip(t, y, strict=True)):
+        try:
+            demonstrations.append(checked(*pair))
+        except DMPError as error:
+            raise DMPError(f"demonstration {index}: {error}") from None
+    shapes = [positions[..., 0, :].shape for _, positions in demonstrations]
+    if len(set(shapes)) > 1:
+        raise DMPError(f"the demonstrations' samples differ in shape: {shapes}")
+    return _fit(demonstrations, n_weights, start_velocity, goal_velocity, smoothing)
+
+
+def _fit(
+    demonstrations: list[tuple[Array, Array]],
+    n_weights: int,
+    start_velocity: ArrayLike | None,
+    goal_velocity: ArrayLike | None,
+    smoothing: float,
+) -> Primitive:
+    basis = discrete_basis(check_count(n_weights))
+    ridge = positive("smoothing", smoothing) / (np.pi * n_weights) ** 4
+    parts = []
+    for t, y in demonstrations:
+        first, last = y[..., 0, :], y[..., -1, :]
+        gram, moments = normal_equations(lambda s: basis.curves(s, 1)[:, 0], t / t[-1], y, first)
+        # Each demonstration's own attractor is known, so the unknowns explain only the rest.
+        hessian = gram + ridge * basis.roughness
+        moments -= hessian[:, TRAVEL, None] * (last - first).reshape(-1)
+        parts.append((hessian, moments, first.copy(), last.copy(), t[-1]))
+    hessian, moments, start, goal, duration = (
+        parts[0] if len(parts) == 1 else (np.mean(each, 0) for each in zip(*parts, strict=True))
+    )
+
+    unit = np.eye(len(hessian))
+    rows = [unit[START], unit[TRAVEL], unit[GOAL_SLOPE], basis.end[0]]
+    values = [np.zeros(start.size)] * len(rows)
+    for name, velocity, row in (
+        ("start_velocity", start_velocity, unit[START_SLOPE]),
+        ("goal_velocity", goal_velocity, basis.end[1]),
+    ):
+        if velocity is not None:
+            rows.append(row)
+            values.append(spread(name, velocity, start.shape).reshape(-1) * duration)
+    solution = minimise(hessian, moments, np.array(rows), np.array(values))
+    coefficients = solution.T.reshape(*start.shape, -1)
+    if start_velocity is None:
+        start_velocity = coefficients[..., START_SLOPE] / duration
+    times = max((t for t, _ in demonstrations), key=len)
+    return Primitive(
+        weights=coefficients[..., :START],
+        start=start,
+        goal=goal,
+        duration=float(duration),
+        start_velocity=np.asarray(start_velocity),
+        times=times * (duration / times[-1]),
+    )
+
+
+def minimise(hessian: Array, gradient: Array, rows: Array, values: Array) -> Array:
+    """Minimise ``c^T hessian c / 2 - gradient^T c`` with ``rows c = values``, for each column."""
+    size = len(hessian)
+    system = np.zeros((size + len(rows),) * 2)
+    system[:size, :size], system[size:, :size], system[:size, size:] = hessian, rows, rows.T
+    solution: Array = np.linalg.solve(system, np.concatenate([gradient, values]))
+    return solution[:size]
