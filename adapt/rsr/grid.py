@@ -1,0 +1,53 @@
+"""A raster on the support plane. Rows run along +y and columns along +x."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Square cells of side `cell_m`; `origin` is the (x, y) of the first cell's outer corner."""
+
+    origin: tuple[float, float]
+    cell_m: float
+    shape: tuple[int, int]
+
+    @classmethod
+    def covering(cls, x: Sequence[float], y: Sequence[float], cell_m: float) -> "Grid":
+        """The smallest grid over the ranges `x` and `y`, each (low, high)."""
+        rows, columns = (max(1, math.ceil((high - low) / cell_m - 1e-6)) for low, high in (y, x))
+        return cls((float(x[0]), float(y[0])), cell_m, (rows, columns))
+
+    @property
+    def bounds(self) -> np.ndarray:
+        """The lowest and the highest corner, (2, 2)."""
+        return np.array(self.origin) + np.outer([0, self.cell_m], self.shape[::-1])
+
+    def centers(self) -> np.ndarray:
+        """The (x, y) of every cell, (rows, columns, 2)."""
+        rows, columns = np.indices(self.shape)
+        return np.array(self.origin) + (np.stack([columns, rows], axis=-1) + 0.5) * self.cell_m
+
+    def cells(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The row and column under each of (..., 2 or 3) points, and whether it is on the grid."""
+        scaled = (np.asarray(points)[..., :2] - self.origin) / self.cell_m
+        inside = ((scaled >= 0) & (scaled < self.shape[::-1])).all(axis=-1)
+        index = np.where(inside[..., None], scaled, 0).astype(np.intp)
+        return index[..., 1], index[..., 0], inside
+
+    def height_map(self, points: np.ndarray) -> np.ndarray:
+        """The greatest z among (N, 3) points in each cell; 0 where there is none above 0."""
+        rows, columns, inside = self.cells(points)
+        heights = np.zeros(self.shape, np.float32)
+        flat = (rows * self.shape[1] + columns)[inside]
+        np.fmax.at(heights.reshape(-1), flat, points[inside, 2].astype(np.float32))
+        return heights
+
+    def resample(self, heights: np.ndarray, source: "Grid") -> np.ndarray:
+        """A height map of `source` on this grid. Pooling by the maximum loses no thin obstacle."""
+        pooled = self.height_map(np.dstack([source.centers(), heights]).reshape(-1, 3))
+        rows, columns, inside = source.cells(self.centers())
+        return np.maximum(pooled, heights[rows, columns] * inside)

@@ -1,0 +1,75 @@
+"""A grid planner for the agent's ball, on the plane or in space."""
+
+import itertools
+
+import numpy as np
+from scipy import ndimage, sparse
+from scipy.sparse.csgraph import dijkstra
+
+from adapt.rsr.space import FreeSpace
+
+
+class Planner:
+    """Shortest routes to one goal from everywhere, which keep off obstacles where there is room.
+
+    Dijkstra's algorithm runs once, on a lattice with diagonal moves. A start or a goal that is
+    not free is joined to the nearest free node, if that is within the ball's radius.
+    """
+
+    def __init__(self, space: FreeSpace, goal: np.ndarray, layout: int = 0) -> None:
+        self.space, self.goal = space, np.asarray(goal, float)
+        self._spacing = space.grid.cell_m * (space.task.dims - 1)
+        axes = [
+            np.arange(low + self._spacing / 2, high, self._spacing)
+            for low, high in zip(space.low, space.high, strict=True)
+        ]
+        lattice = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
+        free = space.clearance(lattice, layout) >= 0
+        self._nodes = lattice[free]
+        self._next = np.full(len(self._nodes), -1)
+        self._last = self._nearest(self.goal)
+        if self._last is not None:
+            room = ndimage.distance_transform_edt(free)[free] * self._spacing
+            cost = 1 + 4 * np.clip(1 - room / space.radius_m, 0, 1) ** 2
+            graph = _lattice_graph(free, cost)
+            _, self._next = dijkstra(graph, False, self._last, return_predecessors=True)
+
+    def route(self, start: np.ndarray) -> np.ndarray | None:
+        """Points (K, dims) from near `start` to the goal, or None if there is no way."""
+        node = self._nearest(start)
+        if node is None:
+            return None
+        nodes = [node]
+        while self._next[nodes[-1]] >= 0:
+            nodes.append(self._next[nodes[-1]])
+        return np.vstack([self._nodes[nodes], self.goal]) if nodes[-1] == self._last else None
+
+    def _nearest(self, point: np.ndarray) -> int | None:
+        distances = np.linalg.norm(self._nodes - point, axis=-1)
+        reach = self.space.radius_m + self._spacing
+        return int(distances.argmin()) if distances.min(initial=np.inf) <= reach else None
+
+
+def waypoint(
+    space: FreeSpace, position: np.ndarray, route: np.ndarray, lookahead_m: float
+) -> np.ndarray:
+    """The farthest point of `route` within `lookahead_m` that a straight move reaches."""
+    travelled = np.cumsum(np.linalg.norm(np.diff(route, axis=0, prepend=[position]), axis=-1))
+    ahead = route[: max(2, np.searchsorted(travelled, lookahead_m))]
+    reached = np.flatnonzero(space.allows(position, ahead))
+    return ahead[max(reached.max(initial=0), 1)]
+
+
+def _lattice_graph(free: np.ndarray, cost: np.ndarray) -> sparse.csr_array:
+    """Edges between neighbouring free nodes, weighted by length times the mean of their costs."""
+    numbers = np.full(np.add(free.shape, 2), -1, np.int32)
+    numbers[(slice(1, -1),) * free.ndim][free] = np.arange(len(cost))
+    offsets = np.array(
+        [o for o in itertools.product((-1, 0, 1), repeat=free.ndim) if o > (0,) * free.ndim]
+    )
+    jumps = offsets @ numbers.strides // numbers.itemsize
+    neighbours = numbers.take(np.flatnonzero(numbers >= 0)[:, None] + jumps)
+    sources, directions = np.nonzero(neighbours >= 0)
+    ends = neighbours[sources, directions]
+    weights = np.linalg.norm(offsets, axis=1)[directions] * (cost[sources] + cost[ends]) / 2
+    return sparse.csr_array((weights, (sources.astype(np.int32), ends)), shape=(len(cost),) * 2)
