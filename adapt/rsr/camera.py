@@ -1,0 +1,135 @@
+"""A calibrated RGB-D camera, and the paper's map from pixels to the robot's frame.
+
+The camera's frame is OpenCV's optical one: x right, y down, z forward. Pixel ``(u, v)`` is
+(column, row), with the centre of the first pixel at ``(0, 0)``. Depth is z, not range.
+"""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+
+_UNTIL_CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-3)
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """A colour image and the depth image that is registered to it.
+
+    Attributes:
+        rgb: ``(H, W, 3)`` uint8.
+        depth: ``(H, W)`` float32 in metres; 0 or NaN where the sensor measured nothing.
+        time_s: when the frame was taken, on the robot's clock.
+    """
+
+    rgb: np.ndarray
+    depth: np.ndarray
+    time_s: float = 0.0
+
+    def resized(self, width: int, height: int) -> "Frame":
+        """Resample the frame. Depth is never averaged, which would invent points in mid-air."""
+        rgb = cv2.resize(self.rgb, (width, height), interpolation=cv2.INTER_AREA)
+        return Frame(rgb, resize_nearest(self.depth, width, height), self.time_s)
+
+
+def resize_nearest(image: np.ndarray, width: int, height: int) -> np.ndarray:
+    """Resample a mask or a depth image, taking the pixel nearest to each new centre."""
+    return cv2.resize(image, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+
+
+@dataclass(frozen=True, eq=False)
+class Camera:
+    """Intrinsics, lens distortion and pose.
+
+    Attributes:
+        matrix: ``(3, 3)`` intrinsics, for images of ``width`` by ``height`` pixels.
+        camera_to_robot: ``(4, 4)`` pose of the optical frame in the robot's frame.
+        distortion: OpenCV's coefficients ``(k1, k2, p1, p2[, k3, ...])``, or None.
+        fisheye: whether ``distortion`` is instead the equidistant model's ``(k1, ..., k4)``.
+    """
+
+    matrix: np.ndarray
+    width: int
+    height: int
+    camera_to_robot: np.ndarray = field(default_factory=lambda: np.eye(4))
+    distortion: np.ndarray | None = None
+    fisheye: bool = False
+
+    @property
+    def position(self) -> np.ndarray:
+        """The optical centre in the robot's frame, ``(3,)``."""
+        return self.camera_to_robot[:3, 3]
+
+    @cached_property
+    def rays(self) -> np.ndarray:
+        """``R M^-1 (u, v, 1)`` for every pixel, ``(H, W, 3)``: its point per metre of depth."""
+        u, v = np.meshgrid(np.arange(self.width, dtype=float), np.arange(self.height, dtype=float))
+        pixels = np.stack([u, v], axis=-1).reshape(-1, 1, 2)
+        if self.distortion is None:
+            to_ray = self.camera_to_robot[:3, :3] @ np.linalg.inv(self.matrix)
+        else:
+            undistort = cv2.fisheye.undistortPoints if self.fisheye else cv2.undistortPoints
+            pixels = undistort(pixels, self.matrix, self.distortion, criteria=_UNTIL_CONVERGED)
+            to_ray = self.camera_to_robot[:3, :3]
+        return cv2.transform(pixels.reshape(self.height, self.width, 2), to_ray).astype(np.float32)
+
+    def back_project(self, depth: np.ndarray) -> np.ndarray:
+        """Equation 5, ``p = R z M^-1 (u, v, 1) + T``: ``(H, W, 3)`` points, NaN without depth."""
+        z = _measured(depth)
+        points = cv2.multiply(self.rays, cv2.merge([z, z, z]))
+        return cv2.transform(points, np.column_stack([np.eye(3), self.position]))
+
+    def heights(self, depth: np.ndarray) -> np.ndarray:
+        """The z of :meth:`back_project` alone, ``(H, W)``."""
+        return self.rays[..., 2] * _measured(depth) + np.float32(self.position[2])
+
+    def depths(self, points: np.ndarray) -> np.ndarray:
+        """The depth at which the camera would see each of ``(..., 3)`` points."""
+        return (np.asarray(points) - self.position) @ self.camera_to_robot[:3, 2]
+
+    def project(self, points: np.ndarray) -> np.ndarray:
+        """Pixels ``(..., 2)`` of points ``(..., 3)``; NaN for those that the lens cannot see."""
+        local = (np.asarray(points, dtype=float) - self.position) @ self.camera_to_robot[:3, :3]
+        ideal = local[..., :2] / np.where(local[..., 2:] > 0, local[..., 2:], np.nan)
+        if self.distortion is None or not ideal.size:
+            return ideal @ self.matrix[:2, :2].T + self.matrix[:2, 2]
+        # A lens polynomial folds back outside the field of view, into the image.
+        ideal[np.linalg.norm(ideal, axis=-1) > 1.05 * self._widest_tangent] = np.nan
+        unit = np.concatenate([ideal, np.ones_like(ideal[..., :1])], axis=-1).reshape(-1, 1, 3)
+        distort = cv2.fisheye.projectPoints if self.fisheye else cv2.projectPoints
+        pixels, _ = distort(unit, np.zeros(3), np.zeros(3), self.matrix, self.distortion)
+        return pixels.reshape(ideal.shape)
+
+    @cached_property
+    def _widest_tangent(self) -> float:
+        corners = self.rays[[0, -1]][:, [0, -1]] @ self.camera_to_robot[:3, :2]
+        return float(np.linalg.norm(corners, axis=-1).max())
+
+    def resized(self, width: int, height: int) -> "Camera":
+        """The camera of :meth:`Frame.resized`."""
+        x, y = width / self.width, height / self.height
+        scaling = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
+        return replace(self, matrix=scaling @ self.matrix, width=width, height=height)
+
+    def placed(self, camera_to_robot: np.ndarray) -> "Camera":
+        """The same optics at another pose."""
+        return replace(self, camera_to_robot=camera_to_robot)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, for JSON."""
+        return {key: np.asarray(getattr(self, key)).tolist() for key in self.__dataclass_fields__}
+
+    @classmethod
+    def from_dict(cls, values: dict[str, Any]) -> "Camera":
+        """The inverse of :meth:`to_dict`."""
+        fields: dict[str, Any] = {
+            key: np.array(value, dtype=float) if isinstance(value, list) else value
+            for key, value in values.items()
+        }
+        return cls(**fields)
+
+
+def _measured(depth: np.ndarray) -> np.ndarray:
+    return np.where((depth > 0) & (depth < np.inf), depth, np.nan).astype(np.float32, copy=False)
