@@ -1,6 +1,7 @@
 """Checks on a demonstration, and the sums that least squares needs from it."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -37,11 +38,12 @@ def normal_equations(
     ``b = design(s)`` holds the K curves at one sample. Measuring from ``origin``, (..., D), keeps
     a dimension that never moves exactly still, and keeps large offsets out of the rounding.
     """
-    grams, moments = 0.0, 0.0
+    grams: Any = 0.0
+    moments: Any = 0.0
     for first in range(0, len(s), BLOCK):
         block = slice(first, first + BLOCK)
         b = design(s[block])
         offsets = np.subtract(y[..., block, :].mT, origin[..., None], order="C")
         grams = grams + b.T @ b
         moments = moments + b.T @ offsets.reshape(-1, len(b)).T
-    return np.divide(grams, len(s)), np.divide(moments, len(s))
+    return grams / len(s), moments / len(s)

@@ -1,0 +1,129 @@
+"""Where a table's data starts, and which line above it, if any, names the columns."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+from adapt.errors import SimadaptError
+from adapt.table_rows import Row, count_numbers, number, split_line
+
+MAX_PREAMBLE_ROWS = 200
+
+TIME_NAME = re.compile(
+    r"(?:t|time|times|time[ _]?stamps?|stamp|secs?|seconds|elapsed|elapsed[ _]time)"
+    r"(?:[ _/]*[(\[]? *(?P<unit>s|secs?|seconds|ms|us|[µμ]s|ns|min) *[)\]]?)?",
+    re.IGNORECASE,
+)
+_UNIT = re.compile(r"[(\[].*[)\]]")
+_SYMBOL = re.compile(r"[^\W\d]{0,2}|\S*[\d_]\S*")
+
+
+def split_header(
+    path: Path, text: str, rows: list[Row], separator: str
+) -> tuple[Row | None, list[Row]]:
+    """The header and the data rows. Titles and export details above them are dropped."""
+    sample = [row.cells for row in rows[-50:]]
+    widths = [len(cells) for cells in sample if count_numbers(cells)] or [len(sample[-1])]
+    width = Counter(reversed(widths)).most_common(1)[0][0]
+
+    above = []
+    for row in rows[:MAX_PREAMBLE_ROWS]:
+        if _is_data(row.cells, width):
+            break
+        above.append(Row(row.line, _join_units(row.cells) if separator == " " else row.cells))
+    filled = max(_filled(cells) for cells in sample if len(cells) == width)
+    candidates = [row for row in above if _may_name(row.cells, width, filled, separator)]
+    if candidates:
+        header = _choose(path, candidates, width)
+        return header, [row for row in rows if row.line > header.line]
+
+    # A first row with one bad cell is data, to be reported, and not a title to be skipped.
+    start = next(
+        (
+            k
+            for k, row in enumerate(above)
+            if len(row.cells) == width and 2 * count_numbers(row.cells) >= width
+        ),
+        len(above),
+    )
+    body = rows[start:]
+    if not body:
+        return None, []
+    under_one_name = separator == "," and width == 2 and above and _filled(above[-1].cells) == 1
+    if under_one_name and all(cell.lstrip("-").isdigit() for row in body for cell in row.cells):
+        raise SimadaptError(
+            f"{path} line {body[0].line}: {','.join(body[0].cells)} may be one number or two; "
+            "use a decimal point, or name both columns"
+        )
+    return _commented(text, body[0].line, width, separator), body
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def _is_data(cells: list[str], width: int) -> bool:
+    numbers = count_numbers(cells)
+    opens_with_number = number(next(filter(None, cells))) is not None
+    return (
+        numbers == _filled(cells)
+        or 2 * numbers > max(width, len(cells))
+        or (opens_with_number and len(cells) == width)
+    )
+
+
+def _may_name(cells: list[str], width: int, filled: int, separator: str) -> bool:
+    if count_numbers(cells):
+        return False
+    if separator == " " or width == 1:
+        return len(cells) == width or (separator != " " and _filled(cells) > 1)
+    if _filled(cells) >= filled or (len(cells) == width == _filled(cells) + 1 and not cells[0]):
+        return True
+    # Too few names are an error to report, unless they read as a title with a comma in it.
+    return _filled(cells) > 1 and not any(" " in cell for cell in cells)
+
+
+def _choose(path: Path, candidates: list[Row], width: int) -> Row:
+    """The fullest line as wide as the data; of equals, the last."""
+    candidates = [row for row in candidates if len(row.cells) == width] or candidates
+    most = max(_filled(row.cells) for row in candidates)
+    *others, last = (row for row in candidates if _filled(row.cells) == most)
+    if others and others[-1].line == last.line - 1 and not _names_time(last.cells):
+        if width == 1 and " " not in others[0].cells[0]:
+            return others[0]  # One column of words, under its name.
+        if width > 1:
+            raise SimadaptError(
+                f"{path} lines {last.line - 1} and {last.line} both look like column names: "
+                "delete one, or start it with #"
+            )
+    return last
+
+
+def _names_time(cells: list[str]) -> bool:
+    return any(TIME_NAME.fullmatch(cell) and not cell.lower().startswith("sec") for cell in cells)
+
+
+def _join_units(words: list[str]) -> list[str]:
+    """Between spaces, `time [s]` is one name."""
+    names = words[:1]
+    for word in words[1:]:
+        if _UNIT.fullmatch(word) and not _UNIT.fullmatch(names[-1]):
+            names[-1] += f" {word}"
+        else:
+            names.append(word)
+    return names
+
+
+def _commented(text: str, first_line: int, width: int, separator: str) -> Row | None:
+    """NumPy, ROS and gnuplot put the names in a comment. A sentence there names nothing."""
+    if first_line == 1:
+        return None
+    comment = re.match(r"\s*[#%]+ *(.+)", text.split("\n", first_line)[first_line - 2])
+    if comment is None:
+        return None
+    for each in (separator, " "):
+        cells = _join_units(split_line(comment[1], each))
+        symbols = all(_SYMBOL.fullmatch(cell) for cell in cells)
+        if len(cells) == width and not count_numbers(cells) and (symbols or _names_time(cells)):
+            return Row(first_line - 1, cells)
+    return None
