@@ -5,7 +5,7 @@ The camera's frame is OpenCV's optical one: x right, y down, z forward. Pixel ``
 """
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import cv2
@@ -65,15 +65,9 @@ class Camera:
     @cached_property
     def rays(self) -> np.ndarray:
         """``R M^-1 (u, v, 1)`` for every pixel, ``(H, W, 3)``: its point per metre of depth."""
-        u, v = np.meshgrid(np.arange(self.width, dtype=float), np.arange(self.height, dtype=float))
-        pixels = np.stack([u, v], axis=-1).reshape(-1, 1, 2)
-        if self.distortion is None:
-            to_ray = self.camera_to_robot[:3, :3] @ np.linalg.inv(self.matrix)
-        else:
-            undistort = cv2.fisheye.undistortPoints if self.fisheye else cv2.undistortPoints
-            pixels = undistort(pixels, self.matrix, self.distortion, criteria=_UNTIL_CONVERGED)
-            to_ray = self.camera_to_robot[:3, :3]
-        return cv2.transform(pixels.reshape(self.height, self.width, 2), to_ray).astype(np.float32)
+        lens = () if self.distortion is None else tuple(self.distortion.flat)
+        ideal = _ideal(tuple(self.matrix.flat), self.width, self.height, lens, self.fisheye)
+        return cv2.transform(ideal, self.camera_to_robot[:3, :3])
 
     def back_project(self, depth: np.ndarray) -> np.ndarray:
         """Equation 5, ``p = R z M^-1 (u, v, 1) + T``: ``(H, W, 3)`` points, NaN without depth."""
@@ -129,6 +123,20 @@ class Camera:
             for key, value in values.items()
         }
         return cls(**fields)
+
+
+@lru_cache(maxsize=4)
+def _ideal(
+    entries: tuple[float, ...], width: int, height: int, lens: tuple[float, ...], fisheye: bool
+) -> np.ndarray:
+    """Each pixel's undistorted ``(x / z, y / z)``. It is slow to find, and no pose changes it."""
+    matrix = np.array(entries, float).reshape(3, 3)
+    pixels = np.dstack(np.meshgrid(*(np.arange(n, dtype=np.float32) for n in (width, height))))
+    if not lens:
+        return cv2.transform(pixels, np.linalg.inv(matrix)[:2])
+    undistort = cv2.fisheye.undistortPoints if fisheye else cv2.undistortPoints
+    ideal = undistort(pixels.reshape(-1, 1, 2), matrix, np.array(lens), criteria=_UNTIL_CONVERGED)
+    return ideal.reshape(height, width, 2)
 
 
 def _measured(depth: np.ndarray) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Readers of users' files: calibrations, poses, images, labels, maps and bags."""

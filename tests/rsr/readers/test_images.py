@@ -1,0 +1,76 @@
+import struct
+import zlib
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from adapt.errors import SimadaptError
+from adapt.rsr.readers.depth import SensorConfig, to_metres
+from adapt.rsr.readers.images import read_raw_depth, read_rgb
+
+DEPTH = np.array([[0, 800, 1200], [65535, 950, 40000]], np.uint16)
+
+
+def test_depth_that_opencv_and_numpy_wrote(tmp_path):
+    cv2.imwrite(str(tmp_path / "d.png"), DEPTH)
+    cv2.imwrite(str(tmp_path / "d.tiff"), DEPTH.astype(np.float32))
+    np.save(tmp_path / "d.npy", np.asfortranarray(DEPTH.astype(">f8")[..., None]))
+    expected = [[np.nan, 0.8, 1.2], [np.nan, 0.95, 40]]
+    for name in ("d.png", "d.tiff", "d.npy"):
+        metres = to_metres(read_raw_depth(tmp_path / name), 1e-3)
+        assert metres.dtype == np.float32
+        assert np.allclose(metres, expected, equal_nan=True)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "P"])
+def test_colour_of_any_mode(tmp_path, mode):
+    Image.new("RGB", (4, 3), (255, 0, 0)).convert(mode).save(tmp_path / "é.png")
+    assert read_rgb(tmp_path / "é.png").tolist() == [[[255, 0, 0]] * 4] * 3
+
+
+@pytest.mark.parametrize("side", [5000, 12_000, 60_000])
+def test_a_huge_image_is_refused_from_its_header_alone(tmp_path, side):
+    header = b"IHDR" + struct.pack(">IIBBBBB", side, side, 16, 0, 0, 0, 0)
+    chunks = (
+        struct.pack(">I", 13) + header + struct.pack(">I", zlib.crc32(header)) + b"\0\0\0\0IDAT"
+    )
+    (tmp_path / "huge.png").write_bytes(b"\x89PNG\r\n\x1a\n" + chunks)
+    with pytest.raises(SimadaptError, match="16,777,216"):
+        read_raw_depth(tmp_path / "huge.png")
+
+
+def test_what_is_no_depth_is_refused(tmp_path):
+    Image.new("L", (4, 3)).save(tmp_path / "grey.png")
+    np.save(tmp_path / "objects.npy", np.array([{}]), allow_pickle=True)
+    np.save(tmp_path / "cloud.npy", np.zeros((3, 4, 3)))
+    cv2.imwrite(str(tmp_path / "d.png"), np.arange(9000, dtype=np.uint16).reshape(90, 100) * 7)
+    (tmp_path / "cut.png").write_bytes((tmp_path / "d.png").read_bytes()[:120])
+    causes = {"grey.png": "16-bit", "objects.npy": "of numbers", "cloud.npy": r"\(3, 4, 3\)"}
+    for name, cause in (causes | {"cut.png": "damaged", "absent.png": "No such file"}).items():
+        with pytest.raises(SimadaptError, match=cause):
+            read_raw_depth(tmp_path / name)
+    with pytest.raises(SimadaptError, match="looks like depth"):
+        read_rgb(tmp_path / "d.png")
+
+
+@pytest.mark.parametrize(
+    ("raw", "scale", "cause"),
+    [
+        (np.float32(800), None, r"millimetres: set depth_scale=0\.001"),
+        (np.uint16(800), 1000, r"millimetres: set depth_scale=0\.001"),
+        (np.uint16(8000), None, r"tenths of a millimetre: set depth_scale=0\.0001"),
+        (np.float32(0.8), 0.001, "metres: set depth_scale=1"),
+        (np.uint16(0), None, "no depth"),
+    ],
+)
+def test_an_absurd_scale_is_refused_with_the_likely_unit(raw, scale, cause):
+    with pytest.raises(SimadaptError, match=cause):
+        SensorConfig(scale).scale(np.full((4, 4), raw), None, "d.png")
+
+
+def test_a_calibrations_scale_is_for_integers_and_yields_to_the_users():
+    assert SensorConfig().scale(DEPTH * 0 + 8000, 1e-4, "d") == 1e-4
+    assert SensorConfig().scale(np.ones((2, 2)), 1e-4, "d") == 1
+    assert SensorConfig(2e-4).scale(DEPTH * 0 + 8000, 1e-4, "d") == 2e-4
