@@ -15,7 +15,7 @@ from adapt.rsr.segmenters import UNLABELLED, SegmenterConfig
 from adapt.rsr.segmenters.fcn import FcnSegmenter
 from adapt.rsr.segmenters.metrics import class_iou
 from adapt.rsr.segmenters.morphology import clean_mask
-from adapt.rsr.segmenters.networks import Vgg16Fcn
+from adapt.rsr.segmenters.networks import Vgg16Fcn, for_inference
 from adapt.rsr.segmenters.training import segmentation_loss, train_segmenter
 
 CLASSES = ("background", "obstacle", "target")
@@ -130,3 +130,8 @@ def test_vgg16_takes_torchvision_weights_and_at_first_ignores_height(tmp_path):
     assert network(x).shape == (1, 3, 32, 48)
     with pytest.raises(SimadaptError, match=r"absent\.safetensors"):
         network.load_imagenet_weights(str(tmp_path / "absent.safetensors"))
+
+
+def test_folding_the_batch_normalisations_changes_no_logit(segmenter):
+    x = torch.randn(1, 5, 32, 48, generator=torch.Generator().manual_seed(0))
+    assert torch.allclose(for_inference(segmenter.network)(x), segmenter.network(x), atol=1e-3)

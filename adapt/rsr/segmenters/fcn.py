@@ -13,7 +13,7 @@ from adapt.rsr.camera import Camera, Frame, resize_nearest
 from adapt.rsr.segmenters.config import SegmenterConfig
 from adapt.rsr.segmenters.inputs import network_input, working_images
 from adapt.rsr.segmenters.morphology import clean_mask
-from adapt.rsr.segmenters.networks import NETWORKS, STRIDE
+from adapt.rsr.segmenters.networks import NETWORKS, STRIDE, for_inference
 from adapt.storage import load_stored, save_stored
 
 _VERSION = 1
@@ -26,7 +26,7 @@ class FcnSegmenter:
         self, network: torch.nn.Module, classes: Sequence[str], config: SegmenterConfig
     ) -> None:
         self.network, self.classes, self.config = network.cpu().eval(), tuple(classes), config
-        channels_last(self.network)
+        self._run = for_inference(self.network)
 
     def __call__(self, frame: Frame, camera: Camera | None) -> np.ndarray:
         """Class ids, ``(H, W)`` uint8. One trained on colour alone needs no camera."""
@@ -39,7 +39,7 @@ class FcnSegmenter:
         rows, columns = x.shape[:2]
         x = cv2.copyMakeBorder(x, 0, -rows % STRIDE, 0, -columns % STRIDE, cv2.BORDER_REFLECT)
         with torch.inference_mode():
-            logits = self.network(torch.from_numpy(x)[None].permute(0, 3, 1, 2))
+            logits = self._run(torch.from_numpy(x)[None].permute(0, 3, 1, 2))
         mask = logits[0].permute(1, 2, 0).numpy()[:rows, :columns].argmax(axis=-1)
         mask = clean_mask(mask.astype(np.uint8), config.filter_px)
         return resize_nearest(mask, frame.rgb.shape[1], frame.rgb.shape[0])
@@ -63,8 +63,3 @@ class FcnSegmenter:
                 f"the segmenter in {folder} is damaged: its weights and settings disagree"
             ) from error
         return cls(network, meta["classes"], config)
-
-
-def channels_last(network: torch.nn.Module) -> None:
-    """Lay the weights out like images, in which order the CPU's convolutions are fastest."""
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -3,6 +3,8 @@
 Both sides of the input are multiples of ``STRIDE``.
 """
 
+import copy
+
 import torch
 from torch import nn
 from torch.nn import functional
@@ -21,7 +23,7 @@ def _layer(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> nn.
 class SmallFcn(nn.Module):
     """An encoder and a decoder with skips, sized for a few milliseconds on one core.
 
-    No layer works at full resolution: the last predicts a 2 x 2 block of pixels at a time.
+    No layer works at full resolution. Interpolating the logits still places edges to a pixel.
     """
 
     def __init__(self, n_classes: int) -> None:
@@ -35,15 +37,11 @@ class SmallFcn(nn.Module):
             ]
         )
         self.up = nn.ModuleList([_layer(40, 24), _layer(24, 16)])
-        scores = nn.Conv2d(24, 4 * n_classes, 1, bias=False)
-        # The four pixels of a block start alike, so that training need not undo a checkerboard.
-        scores.weight.data = scores.weight.data[::4].repeat_interleave(4, dim=0)
         self.head = nn.Sequential(
             nn.Conv2d(16, 24, 1, bias=False),
             nn.BatchNorm2d(24),
             nn.ReLU(inplace=True),
-            scores,
-            nn.PixelShuffle(2),
+            nn.Conv2d(24, n_classes, 1),
         )
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
@@ -53,8 +51,8 @@ class SmallFcn(nn.Module):
             x = stage(x)
             skips.append(x)
         for stage, skip in zip([*self.up, self.head], skips[-2::-1], strict=True):
-            x = stage(functional.interpolate(x, scale_factor=2.0, mode="bilinear") + skip)
-        return x
+            x = stage(functional.interpolate(x, scale_factor=2.0, mode="bilinear").add_(skip))
+        return functional.interpolate(x, scale_factor=2.0, mode="bilinear")
 
 
 class Vgg16Fcn(nn.Module):
@@ -101,6 +99,21 @@ class Vgg16Fcn(nn.Module):
             for score, feature in zip(self.scores, features, strict=True)
         ]
         return torch.stack(scores).sum(dim=0)
+
+
+def channels_last(network: nn.Module) -> nn.Module:
+    """Lay the weights out like images, in which order the CPU's convolutions are fastest."""
+    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def for_inference(network: nn.Module) -> nn.Module:
+    """A faster copy, with each batch normalisation folded into the convolution before it."""
+    network = copy.deepcopy(network).eval()
+    for block in [module for module in network.modules() if isinstance(module, nn.Sequential)]:
+        if isinstance(block[0], nn.Conv2d) and isinstance(block[1], nn.BatchNorm2d):
+            block[0] = nn.utils.fuse_conv_bn_eval(block[0], block[1])
+            del block[1]
+    return channels_last(network)
 
 
 def _fetch(source: str) -> dict[str, torch.Tensor]:

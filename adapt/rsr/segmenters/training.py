@@ -16,9 +16,9 @@ from adapt.errors import SimadaptError
 from adapt.rsr.camera import Camera, Frame, resize_nearest
 from adapt.rsr.segmenters.config import SegmenterConfig
 from adapt.rsr.segmenters.crops import Crops, Example
-from adapt.rsr.segmenters.fcn import FcnSegmenter, channels_last
+from adapt.rsr.segmenters.fcn import FcnSegmenter
 from adapt.rsr.segmenters.inputs import working_images
-from adapt.rsr.segmenters.networks import NETWORKS, STRIDE, Vgg16Fcn
+from adapt.rsr.segmenters.networks import NETWORKS, STRIDE, Vgg16Fcn, channels_last
 from adapt.rsr.segmenters.protocol import UNLABELLED
 from adapt.training import fit
 
@@ -29,7 +29,7 @@ _PRETRAINED_RATE = 0.01
 def train_segmenter(
     frames: Iterable[Frame],
     masks: Iterable[np.ndarray],
-    camera: Camera | Iterable[Camera] | None,
+    camera: Camera | Iterable[Camera | None] | None,
     classes: Sequence[str],
     config: SegmenterConfig | None = None,
     seed: int = 0,
@@ -52,11 +52,13 @@ def train_segmenter(
         labels = resize_nearest(mask.astype(np.uint8), rgb.shape[1], rgb.shape[0])
         examples.append((rgb, heights, labels))
     largest = max((int(m[m != UNLABELLED].max(initial=0)) for *_, m in examples), default=0)
-    if not 0 < largest < len(classes):
+    if not largest:
         raise SimadaptError(
-            f"the labels' largest class id is {largest}, and it must be from 1 to "
-            f"{len(classes) - 1} for the classes {', '.join(classes)}"
+            f"the labels mark nothing but background; note that {UNLABELLED} means 'ignore', so "
+            "a black and white mask needs its white changed to 1"
         )
+    if largest >= len(classes):
+        raise SimadaptError(f"the labels hold the id {largest}, past the {len(classes)} classes")
 
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
