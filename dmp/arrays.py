@@ -27,6 +27,12 @@ def namespace(array: Any) -> Any:
     return np if isinstance(array, np.ndarray | np.generic | float) else sys.modules["torch"]
 
 
+def stack(arrays: list[Any]) -> Any:
+    """Stack along a new first axis. For small arrays, ``np.stack`` is several times slower."""
+    xp = namespace(arrays[0])
+    return np.array(arrays) if xp is np else xp.stack(arrays)
+
+
 def cast(value: Any, like: Any) -> Any:
     """Give ``value`` the precision and device of ``like`` if that is a tensor."""
     if like is None or (xp := namespace(like)) is np:

@@ -24,7 +24,6 @@ from dmp.spring import forced_response, free_response
 ALPHA_X = 2.0
 WIDTH = 0.7  # In gaps between kernels. Narrower ones ripple; wider ones need huge, opposed weights.
 MAX_WEIGHTS = 500
-PIECES_PER_WEIGHT = 8
 END = 1 + 1e-9  # t / duration may round to just above one.
 
 # The attractor's terms follow the weights. Their coefficients are the start, goal - start, and
@@ -50,10 +49,17 @@ class Basis:
         late = s > END
         if not late.any():
             return self.curves(s)
-        settling = free_response((s - 1).clip(0, 100)) @ cast(self.end - self.rest[:2], s)
-        values: Array = namespace(s).where(
-            late[..., None, None], settling + cast(self.rest, s), self.curves(s.clip(max=END))
-        )
+        during = self.curves(s.clip(max=END))
+        values: Array = namespace(s).where(late[..., None, None], self._settling(s), during)
+        return values
+
+    def at(self, s: float) -> Array:
+        """The same at one time, quickly."""
+        return self._settling(np.array(s)) if s > END else self.curves.at(s)
+
+    def _settling(self, s: Array) -> Array:
+        gap, rest = cast(self.end - self.rest[:2], s), cast(self.rest, s)
+        values: Array = free_response(s - 1) @ gap + rest
         return values
 
 
@@ -62,6 +68,11 @@ def check_count(n_weights: int) -> int:
     if not isinstance(n_weights, int | np.integer) or not 2 <= n_weights <= MAX_WEIGHTS:
         raise DMPError(f"n_weights must be a whole number from 2 to {MAX_WEIGHTS}, not {n_weights}")
     return int(n_weights)
+
+
+def count_pieces(n_weights: int) -> int:
+    """Return how many quintic pieces follow the response to ``n_weights`` kernels closely."""
+    return 8 * max(n_weights, 32)
 
 
 def kernels(s: Array, n_weights: int) -> Array:
@@ -80,7 +91,7 @@ def kernels(s: Array, n_weights: int) -> Array:
 @lru_cache(maxsize=8)
 def discrete_basis(n_weights: int) -> Basis:
     """Integrate the transformation system for each of ``n_weights`` kernels."""
-    pieces = PIECES_PER_WEIGHT * max(n_weights, 32)
+    pieces = count_pieces(n_weights)
     responses = forced_response(lambda s: kernels(s, n_weights), pieces)
     powers = np.vander(np.linspace(0, 1, pieces + 1), 6, increasing=True)
     attractor = np.tensordot(powers, DERIVATIVES @ ATTRACTOR, 1)

@@ -46,3 +46,12 @@ class Curves:
         terms = powers @ cast(self.derivatives[:, :orders].reshape(6, -1), s)
         values: Array = terms.reshape(*s.shape, orders, 6) @ cast(self.coefficients, s)[index]
         return values
+
+    def at(self, s: float) -> Array:
+        """The same at one time, (3, K). A control step cannot afford the general form."""
+        pieces = len(self.coefficients)
+        index = min(int(s * pieces), pieces - 1)
+        u = s * pieces - index
+        terms = np.dot((1, u, u**2, u**3, u**4, u**5), self.derivatives.reshape(6, -1))
+        values: Array = terms.reshape(3, 6).dot(self.coefficients[index])
+        return values

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dmp.arrays import Array, positive, spread
+from dmp.arrays import Array, spread
 from dmp.basis import GOAL_SLOPE, START, START_SLOPE, TRAVEL, check_count, discrete_basis
-from dmp.demonstration import checked, normal_equations
+from dmp.demonstration import checked
 from dmp.errors import DMPError
+from dmp.least_squares import SMOOTHING, minimise, normal_equations, ridge
 from dmp.primitive import Primitive
-
-SMOOTHING = 1e-3
 
 
 def fit(
@@ -75,15 +74,15 @@ def _fit(
     smoothing: float,
 ) -> Primitive:
     basis = discrete_basis(check_count(n_weights))
-    ridge = positive("smoothing", smoothing) / (np.pi * n_weights) ** 4
+    penalty = ridge(smoothing, n_weights) * basis.roughness
     parts = []
     for t, y in demonstrations:
         first, last = y[..., 0, :], y[..., -1, :]
-        gram, moments = normal_equations(lambda s: basis.curves(s, 1)[:, 0], t / t[-1], y, first)
+        gram, moments = normal_equations(basis.curves, t / t[-1], y, first)
         # Each demonstration's own attractor is known, so the unknowns explain only the rest.
-        hessian = gram + ridge * basis.roughness
+        hessian = gram + penalty
         moments -= hessian[:, TRAVEL, None] * (last - first).reshape(-1)
-        parts.append((hessian, moments, first.copy(), last.copy(), t[-1]))
+        parts.append((hessian, moments, first, last, t[-1]))
     hessian, moments, start, goal, duration = (
         parts[0] if len(parts) == 1 else (np.mean(each, 0) for each in zip(*parts, strict=True))
     )
@@ -111,12 +110,3 @@ def _fit(
         start_velocity=np.asarray(start_velocity),
         times=times * (duration / times[-1]),
     )
-
-
-def minimise(hessian: Array, gradient: Array, rows: Array, values: Array) -> Array:
-    """Minimise ``c^T hessian c / 2 - gradient^T c`` with ``rows c = values``, for each column."""
-    size = len(hessian)
-    system = np.zeros((size + len(rows),) * 2)
-    system[:size, :size], system[size:, :size], system[:size, size:] = hessian, rows, rows.T
-    solution: Array = np.linalg.solve(system, np.concatenate([gradient, values]))
-    return solution[:size]

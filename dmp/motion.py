@@ -43,7 +43,7 @@ def sample_times(
     Returns:
         The times in seconds, and the same times counted in durations.
     """
-    span = duration if isinstance(duration, float) else duration[..., None]
+    span = duration if isinstance(duration, float) else cast(duration, like)[..., None]
     if t is not None and dt is not None:
         raise DMPError("give t or dt, not both")
     if dt is not None:
@@ -74,5 +74,5 @@ def superpose(
         blocks.append((rows @ values.mT).reshape(*coefficients.shape[:-1], 3, -1))
     states = blocks[0] if len(blocks) == 1 else xp.concatenate(blocks, -1)
     y, slope, curvature = (states[..., order, :].mT for order in range(3))
-    span = duration if isinstance(duration, float) else duration[..., None, None]
+    span = duration if isinstance(duration, float) else cast(duration, y)[..., None, None]
     return Motion(t, y, slope / span, curvature / span**2)

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from dmp.arrays import Array, cast, finite, first_tensor, namespace, positive, spread
-from dmp.basis import START, Basis, check_count, discrete_basis
-from dmp.errors import DMPError
+from dmp.arrays import Array, cast, first_tensor, namespace
+from dmp.basis import START, Basis, discrete_basis
+from dmp.fields import checked_fields, per_dimension
 from dmp.motion import Motion, sample_times, superpose
+from dmp.via import via_weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,36 +40,7 @@ class Primitive:
 
     def __post_init__(self) -> None:
         """Check the fields, and broadcast them to one batch shape."""
-        names = ("start", "goal", "start_velocity", "goal_velocity")
-        points = {name: value for name in names if (value := getattr(self, name)) is not None}
-        like = first_tensor(self.weights, self.duration, *points.values())
-        weights = finite("weights", self.weights, like)
-        if weights.ndim < 2 or 0 in weights.shape:
-            raise DMPError(f"weights must have shape (..., D, n_weights), not {weights.shape}")
-        check_count(weights.shape[-1])
-        checked: dict[str, Any] = {
-            name: finite(name, value, like) for name, value in points.items()
-        }
-        single = isinstance(self.duration, float | int)
-        duration: Any = (
-            positive("duration", self.duration)
-            if single
-            else finite("duration", self.duration, like)
-        )
-        shape = tuple(weights.shape[:-1])
-        if not single or any(value.shape != shape for value in checked.values()):
-            shapes = {name: tuple(value.shape) for name, value in checked.items()}
-            if not single:
-                positive("duration", duration.min().item())
-                shapes["duration"] = (*duration.shape, 1)
-            shape = _batch_shape(shape, shapes)
-            weights = spread("weights", weights, (*shape, weights.shape[-1]), like)
-            checked = {name: spread(name, value, shape, like) for name, value in checked.items()}
-            if not single and like is None and duration.ndim == 0:
-                duration = float(duration)
-            elif not single and duration.ndim:
-                duration = spread("duration", duration, shape[:-1], like)
-        vars(self).update(checked, weights=weights, duration=duration)
+        vars(self).update(checked_fields(self, "duration"))
 
     @property
     def basis(self) -> Basis:
@@ -82,10 +53,10 @@ class Primitive:
         xp = namespace(self.weights)
         start_slope = goal_slope = xp.zeros_like(self.start)
         if self.start_velocity is not None:
-            start_slope = self.start_velocity * _per_dimension(self.duration)
+            start_slope = self.start_velocity * per_dimension(self.duration)
         if self.goal_velocity is not None:
             own = self.weights @ cast(self.basis.end[1, :START], self.weights)
-            goal_slope = self.goal_velocity * _per_dimension(self.duration) - own
+            goal_slope = self.goal_velocity * per_dimension(self.duration) - own
         terms = (self.start, self.goal - self.start, start_slope, goal_slope)
         joined: Array = xp.concatenate([self.weights, *(term[..., None] for term in terms)], -1)
         return joined
@@ -114,11 +85,19 @@ class Primitive:
         primitive = self
         if duration is not None:
             primitive = replace(self, duration=duration)  # type: ignore[arg-type]
-            old, new = (_per_dimension(each.duration) for each in (self, primitive))
+            old, new = (per_dimension(each.duration) for each in (self, primitive))
             for name in ("start_velocity", "goal_velocity"):
                 if (velocity := getattr(primitive, name)) is not None:
                     changes.setdefault(name, velocity * cast(old, velocity) / new)
         return replace(primitive, **changes) if changes else primitive
+
+    def via(self, t: ArrayLike, y: ArrayLike, yd: ArrayLike | None = None) -> "Primitive":
+        """Return the motion bent to pass ``y`` at times ``t``, with velocities ``yd`` if given.
+
+        Give one time with (..., D), or M times with (..., M, D). The ends keep their positions
+        and velocities. Retarget first, since a later change of goal moves the via points too.
+        """
+        return replace(self, weights=via_weights(self, t, y, yd))
 
     def rollout(
         self,
@@ -151,25 +130,5 @@ class Primitive:
             goal_velocity=goal_velocity,
         )
         like = first_tensor(chosen.weights, t)
-        span = chosen.duration
-        span = span if isinstance(span, float) else cast(span, like)
-        seconds, s = sample_times(t, dt, chosen.times, span, like)
-        return superpose(chosen.basis, cast(chosen.coefficients, like), seconds, s, span)
-
-
-def _per_dimension(duration: Any) -> Any:
-    return duration if isinstance(duration, float) else duration[..., None]
-
-
-def _batch_shape(shape: tuple[int, ...], others: dict[str, tuple[int, ...]]) -> tuple[int, ...]:
-    """Broadcast the batch axes of (..., D) shapes. D itself is fixed by the weights."""
-    for name, other in others.items():
-        if other and other[-1] != shape[-1] and name != "duration":
-            raise DMPError(f"{name} needs {shape[-1]} values, one per dimension, not {other[-1]}")
-        try:
-            shape = np.broadcast_shapes(shape, other)
-        except ValueError:
-            raise DMPError(
-                f"{name} is a batch of shape {other[:-1]}, but the rest has {shape[:-1]}"
-            ) from None
-    return shape
+        seconds, s = sample_times(t, dt, chosen.times, chosen.duration, like)
+        return superpose(chosen.basis, cast(chosen.coefficients, like), seconds, s, chosen.duration)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from dmp.arrays import Array, namespace
+from dmp.arrays import Array, namespace, stack
 
 OMEGA = 12.5
 
@@ -18,7 +18,7 @@ def free_response(elapsed: Array) -> Array:
     xp = namespace(elapsed)
     z = OMEGA * elapsed
     entries = [1 + z, elapsed, -OMEGA * z, 1 - z, OMEGA**2 * (z - 1), OMEGA * (z - 2)]
-    maps: Array = xp.stack(entries, -1) * xp.exp(-z)[..., None]
+    maps: Array = xp.moveaxis(stack(entries) * xp.exp(-z), 0, -1)
     return maps.reshape(*elapsed.shape, 3, 2)
 
 

@@ -1,0 +1,52 @@
+"""Learning a rhythmic primitive by least squares on positions."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dmp.arrays import positive
+from dmp.basis import check_count
+from dmp.demonstration import checked
+from dmp.errors import DMPError
+from dmp.least_squares import SMOOTHING, minimise, normal_equations, ridge
+from dmp.period import find_period
+from dmp.rhythmic import Rhythmic
+from dmp.rhythmic_basis import rhythmic_basis
+
+
+def fit_rhythmic(
+    t: ArrayLike,
+    y: ArrayLike,
+    n_weights: int = 20,
+    *,
+    period: float | None = None,
+    smoothing: float = SMOOTHING,
+) -> Rhythmic:
+    """Fit a limit cycle to one or more periods of a demonstration.
+
+    The arguments are those of :func:`fit`. With ``period=None`` the period is estimated, which
+    takes at least one and a half cycles. A batch shares its period.
+    """
+    times, positions = checked(t, y)
+    basis = rhythmic_basis(check_count(n_weights))
+    penalty = ridge(smoothing, n_weights) * basis.roughness
+    origin = positions[..., 0, :]
+    # The kernels' shares add up to one, so the weights must sum to zero to leave a single centre.
+    balance = np.append(np.ones(n_weights), 0.0)[None]
+
+    def fit_at(period: float) -> Rhythmic:
+        cycles = times / period
+        gram, moments = normal_equations(basis.cycle, cycles % 1, positions, origin)
+        solution = minimise(gram + penalty, moments, balance, np.zeros((1, origin.size)))
+        cycle = solution.T.reshape(*origin.shape, -1)
+        return Rhythmic(cycle[..., :-1], origin + cycle[..., -1], period, times=cycles)
+
+    def residual(period: float) -> float:
+        return float(np.mean((fit_at(period).rollout().y - positions) ** 2))
+
+    if period is None:
+        return fit_at(find_period(times, positions, residual))
+    if positive("period", period) > 2 * times[-1]:
+        raise DMPError(
+            f"a demonstration of {times[-1]:g} s is too short for a period of {period} s"
+        )
+    return fit_at(float(period))
