@@ -1,0 +1,3 @@
+defaults:
+  - dmp_fit_schema
+  - _self_

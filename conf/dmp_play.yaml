@@ -1,0 +1,3 @@
+defaults:
+  - dmp_play_schema
+  - _self_
