@@ -13,10 +13,11 @@ kernel, and the four terms of ``r``. From ``s = 1`` on, ``f`` is zero and ``r`` 
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
-from dmp.arrays import Array, cast, namespace
+from dmp.arrays import Array, cast, namespace, spread
 from dmp.curves import DERIVATIVES, HERMITE, Curves
 from dmp.errors import DMPError
 from dmp.spring import forced_response, free_response
@@ -24,6 +25,7 @@ from dmp.spring import forced_response, free_response
 ALPHA_X = 2.0
 WIDTH = 0.7  # In gaps between kernels. Narrower ones ripple; wider ones need huge, opposed weights.
 MAX_WEIGHTS = 500
+MIN_GAP = 1e-3  # Between kernels, in durations. It bounds the size of a basis.
 END = 1 + 1e-9  # t / duration may round to just above one.
 
 # The attractor's terms follow the weights. Their coefficients are the start, goal - start, and
@@ -70,29 +72,39 @@ def check_count(n_weights: int) -> int:
     return int(n_weights)
 
 
-def count_pieces(n_weights: int) -> int:
-    """Return how many quintic pieces follow the response to ``n_weights`` kernels closely."""
-    return 8 * max(n_weights, 32)
+def check_peaks(peaks: Any, n_weights: int) -> Array:
+    """Refuse kernel times that no basis has."""
+    times: Array = spread("kernel_peaks", peaks, (n_weights,)).copy()
+    if times[0] != 0 or times[-1] != 1 or np.diff(times).min() < 0.99 * MIN_GAP:
+        raise DMPError(f"kernel_peaks must rise from 0 to 1 in steps of at least {MIN_GAP}")
+    return times
 
 
-def kernels(s: Array, n_weights: int) -> Array:
-    """Return each weight's share of the forcing term: (..., n_weights).
+def count_pieces(gap: float) -> int:
+    """Return how many quintic pieces closely follow the response to kernels ``gap`` apart."""
+    return max(256, round(8 / gap))
 
-    The Gaussians are evenly spaced in time, so in ``x`` they narrow as ``x`` decays.
-    """
+
+def kernels(s: Array, peaks: Array) -> Array:
+    """Return each weight's share of the forcing term, for kernels that peak at ``s = peaks``."""
     x = np.exp(-ALPHA_X * s)[..., None]
-    centres = np.exp(-ALPHA_X * np.linspace(0, 1, n_weights))
-    widths = WIDTH * ALPHA_X * centres / (n_weights - 1)
+    centres = np.exp(-ALPHA_X * peaks)
+    widths = WIDTH * ALPHA_X * centres * np.gradient(peaks)
     psi = np.exp(-0.5 * ((x - centres) / widths) ** 2)
     shares: Array = x * psi / psi.sum(-1, keepdims=True)
     return shares
 
 
+def discrete_basis(n_weights: int, peaks: Array | None = None) -> Basis:
+    """Return the basis of ``n_weights`` kernels, by default evenly spaced in time."""
+    return _integrate(n_weights, None if peaks is None else tuple(peaks))
+
+
 @lru_cache(maxsize=8)
-def discrete_basis(n_weights: int) -> Basis:
-    """Integrate the transformation system for each of ``n_weights`` kernels."""
-    pieces = count_pieces(n_weights)
-    responses = forced_response(lambda s: kernels(s, n_weights), pieces)
+def _integrate(n_weights: int, placed: tuple[float, ...] | None) -> Basis:
+    peaks = np.linspace(0, 1, n_weights) if placed is None else np.array(placed)
+    pieces = count_pieces(np.diff(peaks).min())
+    responses = forced_response(lambda s: kernels(s, peaks), pieces)
     powers = np.vander(np.linspace(0, 1, pieces + 1), 6, increasing=True)
     attractor = np.tensordot(powers, DERIVATIVES @ ATTRACTOR, 1)
     states = np.concatenate([responses, attractor], axis=-1)

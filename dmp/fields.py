@@ -13,13 +13,12 @@ from dmp.errors import DMPError
 def checked_fields(primitive: Any, span_name: str) -> dict[str, Any]:
     """Return the fields of ``primitive`` as floats of one kind, precision and batch shape.
 
-    ``span_name`` names its duration or period. Apart from that, ``weights`` and ``times``,
-    every field is a point or a velocity, (..., D).
+    ``span_name`` names its duration or period. The points and velocities are (..., D).
     """
     points = {
         each.name: value
         for each in fields(primitive)
-        if each.name not in ("weights", "times", span_name)
+        if each.name not in ("weights", "times", "kernel_peaks", span_name)
         and ((value := getattr(primitive, each.name)) is not None or each.default is not None)
     }
     span = getattr(primitive, span_name)

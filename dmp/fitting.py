@@ -1,6 +1,7 @@
 """Learning a discrete primitive by least squares on positions."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,7 @@ from dmp.basis import GOAL_SLOPE, START, START_SLOPE, TRAVEL, check_count, discr
 from dmp.demonstration import checked
 from dmp.errors import DMPError
 from dmp.least_squares import SMOOTHING, minimise, normal_equations, ridge
+from dmp.placement import fit_with_placed_kernels
 from dmp.primitive import Primitive
 
 
@@ -21,6 +23,7 @@ def fit(
     start_velocity: ArrayLike | None = None,
     goal_velocity: ArrayLike | None = None,
     smoothing: float = SMOOTHING,
+    place_kernels: bool = False,
 ) -> Primitive:
     """Fit a primitive to a demonstration, or a batch of primitives to a batch.
 
@@ -34,8 +37,12 @@ def fit(
         start_velocity: The first velocity, such as 0.0. None estimates it.
         goal_velocity: The last velocity, such as 0.0. None estimates it.
         smoothing: The ridge on acceleration. At 1, it halves the finest detail the kernels hold.
+        place_kernels: Crowd the kernels where the detail is, which suits recordings with pauses.
+            It takes about ten fits, and the weights then need their own ``kernel_peaks``.
     """
-    return _fit([checked(t, y)], n_weights, start_velocity, goal_velocity, smoothing)
+    demonstrations = [checked(t, y)]
+    fit_at = partial(_fit, demonstrations, n_weights, start_velocity, goal_velocity, smoothing)
+    return fit_with_placed_kernels(fit_at, demonstrations) if place_kernels else fit_at(None)
 
 
 def fit_many(
@@ -46,6 +53,7 @@ def fit_many(
     start_velocity: ArrayLike | None = None,
     goal_velocity: ArrayLike | None = None,
     smoothing: float = SMOOTHING,
+    place_kernels: bool = False,
 ) -> Primitive:
     """Fit one primitive to several demonstrations, ``t[i]`` (T_i,) and ``y[i]`` (T_i, D).
 
@@ -63,7 +71,8 @@ def fit_many(
     shapes = [positions[..., 0, :].shape for _, positions in demonstrations]
     if len(set(shapes)) > 1:
         raise DMPError(f"the demonstrations' samples differ in shape: {shapes}")
-    return _fit(demonstrations, n_weights, start_velocity, goal_velocity, smoothing)
+    fit_at = partial(_fit, demonstrations, n_weights, start_velocity, goal_velocity, smoothing)
+    return fit_with_placed_kernels(fit_at, demonstrations) if place_kernels else fit_at(None)
 
 
 def _fit(
@@ -72,8 +81,9 @@ def _fit(
     start_velocity: ArrayLike | None,
     goal_velocity: ArrayLike | None,
     smoothing: float,
+    peaks: Array | None,
 ) -> Primitive:
-    basis = discrete_basis(check_count(n_weights))
+    basis = discrete_basis(check_count(n_weights), peaks)
     penalty = ridge(smoothing, n_weights) * basis.roughness
     parts = []
     for t, y in demonstrations:
@@ -109,4 +119,5 @@ def _fit(
         duration=float(duration),
         start_velocity=np.asarray(start_velocity),
         times=times * (duration / times[-1]),
+        kernel_peaks=peaks,
     )

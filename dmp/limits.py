@@ -10,7 +10,7 @@ from dmp.arrays import Array, spread
 from dmp.errors import DMPError
 from dmp.primitive import Primitive
 
-SAMPLES_PER_KERNEL = 64
+SAMPLES_PER_BLOCK = 48  # A block is eight pieces of the basis, at most one kernel long.
 
 
 def shortest_duration(
@@ -54,8 +54,10 @@ def _limit(name: str, value: ArrayLike | None, shape: tuple[int, ...]) -> Array:
 def _peaks(primitive: Primitive) -> Array:
     """Return the greatest speed and acceleration over a unit duration: (2, ..., D)."""
     peaks = np.zeros((2, *primitive.start.shape))
-    for begin, end in pairwise(np.linspace(0, 1, max(primitive.weights.shape[-1], 20) + 1)):
-        motion = primitive.rollout(np.linspace(begin, end, SAMPLES_PER_KERNEL + 1))
+    for begin, end in pairwise(
+        np.linspace(0, 1, len(primitive.basis.curves.coefficients) // 8 + 1)
+    ):
+        motion = primitive.rollout(np.linspace(begin, end, SAMPLES_PER_BLOCK + 1))
         rates = np.stack([motion.yd, motion.ydd])
         # Between two samples, a curve rises above both by at most 1/8 of its second difference.
         bulge = np.abs(np.diff(rates, 2, axis=-2)).max(-2) / 8

@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from dmp.arrays import Array, cast, first_tensor, namespace
-from dmp.basis import START, Basis, discrete_basis
+from dmp.basis import START, Basis, check_peaks, discrete_basis
 from dmp.fields import checked_fields, per_dimension
 from dmp.motion import Motion, sample_times, superpose
 from dmp.via import via_weights
@@ -28,6 +28,7 @@ class Primitive:
         start_velocity: (..., D), or None for a start at rest.
         goal_velocity: (..., D), or None to arrive at whatever velocity the weights give.
         times: The demonstration's times from zero, which a rollout uses by default.
+        kernel_peaks: When each kernel peaks, from 0 to 1: (n_weights,). None is evenly.
     """
 
     weights: Array
@@ -37,15 +38,18 @@ class Primitive:
     start_velocity: Array | None = None
     goal_velocity: Array | None = None
     times: Array | None = field(default=None, repr=False)
+    kernel_peaks: Array | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         """Check the fields, and broadcast them to one batch shape."""
         vars(self).update(checked_fields(self, "duration"))
+        if self.kernel_peaks is not None:
+            vars(self)["kernel_peaks"] = check_peaks(self.kernel_peaks, self.weights.shape[-1])
 
     @property
     def basis(self) -> Basis:
         """The curves that ``coefficients`` multiply."""
-        return discrete_basis(self.weights.shape[-1])
+        return discrete_basis(self.weights.shape[-1], self.kernel_peaks)
 
     @property
     def coefficients(self) -> Array:

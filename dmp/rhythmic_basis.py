@@ -51,7 +51,7 @@ def kernels(s: Array, n_weights: int) -> Array:
 @lru_cache(maxsize=8)
 def rhythmic_basis(n_weights: int) -> RhythmicBasis:
     """Find the spring's limit cycle under each of ``n_weights`` kernels."""
-    pieces = count_pieces(n_weights)
+    pieces = count_pieces(1 / n_weights)
     from_rest = forced_response(lambda s: kernels(s, n_weights), pieces)
     free = free_response(np.linspace(0, 1, pieces + 1))
     # The limit cycle starts from the one state that a period brings back to itself.

@@ -1,5 +1,6 @@
 """Fitting one skill to recordings, and how closely it reproduces them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -59,12 +60,18 @@ class Reproduction:
 
 @reporting_dmp_errors()
 def fit_recordings(
-    paths: Any, options: ReadOptions | None = None, n_weights: int = 20, **fit_options: Any
+    paths: str | Path | Sequence[str | Path],
+    options: ReadOptions | None = None,
+    n_weights: int = 20,
+    place_kernels: bool = True,
+    **fit_options: Any,
 ) -> Reproduction:
     """Fit one skill to a file or a list of files. `fit_options` are those of `dmp.fit`."""
     recordings = read_recordings(paths, options)
     layout = find_orientation(recordings, options or ReadOptions())
-    skill = _fit(recordings, layout, n_weights=n_weights, **fit_options)
+    skill = _fit(
+        recordings, layout, n_weights=n_weights, place_kernels=place_kernels, **fit_options
+    )
 
     recorded, errors, angles = [], [], []
     for each in recordings:

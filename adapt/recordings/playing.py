@@ -1,5 +1,6 @@
 """A fitted skill as a new trajectory, in the columns of its recording."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,7 +55,7 @@ def play(
     position = position and position.retarget(start=first[plain], goal=last[plain])
     if max_speed is not None or max_acceleration is not None:
         limits = {"max_speed": max_speed, "max_acceleration": max_acceleration}
-        duration = _limited_duration(position, duration, limits, skill.names, plain)
+        duration = _limited_duration(position, duration, limits, skill.names, plain, dt)
     if dt and (duration or skill.duration) / dt * len(skill.names) > MAX_VALUES:
         raise SimadaptError(f"dt={dt:g} would give more than the limit of {MAX_VALUES:,} values")
 
@@ -110,6 +111,7 @@ def _limited_duration(
     limits: dict[str, Any],
     names: list[str],
     plain: list[int],
+    dt: float | None,
 ) -> float:
     bounds = {}
     for key, given in limits.items():
@@ -123,4 +125,6 @@ def _limited_duration(
         raise SimadaptError("no column that is limited moves, so the limits choose no duration")
     if duration is not None and duration < shortest:
         raise SimadaptError(f"duration={duration:g} breaks the limits, which need {shortest:.6g} s")
-    return shortest if duration is None else duration
+    if duration is not None:
+        return duration
+    return math.ceil(shortest / dt) * dt if dt else shortest  # The last row is then the goal.

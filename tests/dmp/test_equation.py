@@ -15,14 +15,15 @@ def discrete_equation(p, push=0.0):
     attractor = BPoly.from_derivatives(
         [0, tau], [[p.start, p.start_velocity, zero], [p.goal, zero, zero]]
     )
-    centres = np.exp(-2 * np.arange(n) / (n - 1))
+    peaks = np.linspace(0, 1, n) if p.kernel_peaks is None else p.kernel_peaks
+    centres = np.exp(-2 * peaks)
 
     def acceleration(t, y, yd):
         r, rd, rdd, f = p.goal, zero, zero, zero
         if t <= tau:
             r, rd, rdd = (attractor(t, order) for order in range(3))
             x = np.exp(-2 * t / tau)
-            psi = np.exp(-0.5 * ((x - centres) / (1.4 * centres / (n - 1))) ** 2)
+            psi = np.exp(-0.5 * ((x - centres) / (1.4 * centres * np.gradient(peaks))) ** 2)
             f = x * p.weights @ psi / psi.sum()
         return rdd + ALPHA * (BETA * (r + f - y) + tau * (rd - yd)) / tau**2 + push
 
@@ -32,7 +33,8 @@ def discrete_equation(p, push=0.0):
 def random_primitive(rng):
     start, goal, velocity = rng.normal(size=(3, 2))
     weights = rng.normal(size=(2, rng.choice([2, 7, 20, 45])))
-    return dmp.Primitive(weights, start, goal, rng.uniform(0.5, 3), velocity)
+    peaks = np.linspace(0, 1, weights.shape[1]) ** 1.3 if rng.random() < 0.5 else None
+    return dmp.Primitive(weights, start, goal, rng.uniform(0.5, 3), velocity, kernel_peaks=peaks)
 
 
 def test_rollout_solves_the_equation_until_well_after_the_end(rng, integrate):

@@ -16,7 +16,7 @@ Y = np.column_stack([np.sin(T), T**2 / 4, np.cos(T)])
 @pytest.mark.parametrize(
     "primitive",
     [
-        dmp.fit(T, Y).retarget(goal_velocity=1.0),
+        dmp.fit(T, Y, 5, place_kernels=True).retarget(goal_velocity=1.0),
         dmp.fit(T, np.stack([Y, -Y])).retarget(duration=[1, 2]),
         dmp.Primitive(np.ones((1, 3)), [0], [1], 1),
         dmp.fit_rhythmic(T, Y, period=1.5).retarget(start=[0, 0, 0]),

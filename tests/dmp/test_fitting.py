@@ -82,6 +82,22 @@ def test_smoothing_trades_error_for_acceleration(rng):
     assert np.std(smooth.y - y) > np.std(rough.y - y)
 
 
+def test_placed_kernels_follow_a_short_move_in_a_long_recording_whatever_the_units():
+    t = np.linspace(0, 10, 600)
+    y = np.column_stack([np.tanh(4 * (t - 3)), np.exp(-((t - 3.5) ** 2) * 4), 0 * t])
+    even, placed = (dmp.fit(t, y, place_kernels=each).rollout().y for each in (False, True))
+    assert np.abs(placed - y).max() < np.abs(even - y).max() / 10
+    rescaled = dmp.fit(t + 5, y * [1000, 1, 1] + 7, place_kernels=True).rollout().y
+    assert_allclose((rescaled - 7) / [1000, 1, 1], placed, atol=1e-7)
+
+
+@pytest.mark.parametrize(
+    "y", [np.ones((101, 2)), minimum_jerk(UNIT), np.ones((2, 101, 1)).cumsum(1)]
+)
+def test_placing_kernels_does_no_harm_where_the_fit_is_already_good(y):
+    assert_allclose(dmp.fit(UNIT, y, place_kernels=True).rollout().y, y, atol=1e-4 * y.max())
+
+
 def test_the_most_weights_allowed_stay_accurate():
     t = np.linspace(0, 1, 3000)
     y = np.sin(300 * t)[:, None]

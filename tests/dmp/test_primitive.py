@@ -103,6 +103,7 @@ def test_the_shortest_duration_touches_a_limit_and_crosses_none(rng):
         (lambda: REACH.rollout([0], dt=0.1), "not both"),
         (lambda: REACH.rollout(dt=1e-12), "10,000,000 samples"),
         (lambda: dmp.Primitive(np.zeros(5), 0, 0, 1), "weights must have shape"),
+        (lambda: dmp.Primitive(np.eye(3), 0, 0, 1, kernel_peaks=[0, 1, 1]), "must rise from 0"),
         (lambda: REACH.via(1.0, [0, 0]), "between 0 and 1 s"),
         (lambda: REACH.via([0.5, 0.5], np.eye(2)), "spread their times out"),
         (lambda: REACH.via(np.linspace(0.1, 0.9, 9), np.zeros((9, 2))), "10 weights cannot"),

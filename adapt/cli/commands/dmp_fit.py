@@ -31,6 +31,7 @@ class Config(ReadOptions):
     input: Any = MISSING
     n_weights: int = 20
     smoothing: float = SMOOTHING
+    place_kernels: bool = True
     at_rest: bool = False
     out: str | None = None
 
@@ -49,6 +50,7 @@ def run(config: Config, out: Path) -> float:
         config,
         config.n_weights,
         smoothing=config.smoothing,
+        place_kernels=config.place_kernels,
         start_velocity=velocity,
         goal_velocity=velocity,
     )

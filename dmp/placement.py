@@ -1,0 +1,63 @@
+"""Moving the kernels to where a demonstration has its detail."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from dmp.arrays import Array
+from dmp.basis import MIN_GAP
+from dmp.primitive import Primitive
+
+ROUNDS = 8
+STEP = 0.2  # A gap with twice its share of the error narrows by 2**STEP in a round.
+MAX_CROWDING = 4.0  # How many times narrower or wider than even a gap may become.
+SAMPLES_PER_KERNEL = 4  # With fewer, the residuals say little about where detail is missing.
+
+
+def fit_with_placed_kernels(
+    fit_at: Callable[[Array | None], Primitive], demonstrations: list[tuple[Array, Array]]
+) -> Primitive:
+    """Narrow the gaps between kernels where the fit is poor, and return the best fit seen.
+
+    Fits are ranked by the product of the dimensions' errors, which does not depend on their units.
+    """
+    primitive = fit_at(None)
+    count = primitive.weights.shape[-1]
+    phases = np.concatenate([t / t[-1] for t, _ in demonstrations])
+    shapes = [y - y[..., :1, :] for _, y in demonstrations]
+    spans = np.ptp(np.concatenate(shapes, -2), axis=-2, keepdims=True)
+    if count < 4 or len(phases) < SAMPLES_PER_KERNEL * count or not spans.any():
+        return primitive
+
+    peaks, fits = np.linspace(0, 1, count), []
+    for remaining in reversed(range(ROUNDS + 1)):
+        errors = np.concatenate([_residuals(primitive, *each) for each in demonstrations], -2)
+        squares = np.moveaxis(errors**2 + (1e-6 * spans) ** 2, -2, 0)[:, spans[..., 0, :] > 0]
+        fits.append((np.log(squares.mean(0)).sum(), primitive))
+        if remaining:
+            peaks = _respaced(peaks, phases, (squares / squares.mean(0)).mean(1))
+            primitive = fit_at(peaks)
+    return min(fits, key=lambda pair: pair[0])[1]
+
+
+def _residuals(primitive: Primitive, t: Array, y: Array) -> Array:
+    played = primitive.rollout(t / t[-1], start=y[..., 0, :], goal=y[..., -1, :], duration=1.0)
+    return played.y - y
+
+
+def _respaced(peaks: Array, phases: Array, squares: Array) -> Array:
+    """Take one damped step towards gaps that each hold the same share of the squared error."""
+    count = len(peaks) - 1
+    order = np.argsort(phases, kind="stable")
+    shares = np.diff(np.interp(peaks, phases[order], squares[order].cumsum() / squares.sum()))
+    excess = np.log(_blurred(shares, 0.25) * count + 0.01)
+    gaps = np.exp(_blurred(np.log(np.diff(peaks)) - STEP * excess, 0.15))
+    gaps = (gaps / gaps.mean()).clip(1 / MAX_CROWDING, MAX_CROWDING)
+    gaps = MIN_GAP + (1 - count * MIN_GAP) * gaps / gaps.sum()
+    edges = np.concatenate([[0], gaps.cumsum()])
+    return edges / edges[-1]
+
+
+def _blurred(values: Array, leak: float) -> Array:
+    """Kernels of very different widths make poor neighbours."""
+    return np.convolve(np.pad(values, 1, "edge"), [leak, 1 - 2 * leak, leak], "valid")
