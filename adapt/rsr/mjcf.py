@@ -31,7 +31,7 @@ def scene_to_mjcf(scene: Scene) -> str:
     _add(world, "light", pos=(*middle, 3 * half.max()), dir=(0, 0, -1), directional="true")
     _add(world, "geom", name="support", type="plane", pos=(*middle, 0), size=(*half, 1),
          rgba=(0, 0, 0, 1))  # fmt: skip
-    layers = [("obstacle", scene.heights, (0, 0, 1, 1))]
+    layers = [("obstacle", scene.heights, (0.0, 0.0, 1.0, 1.0))]
     if scene.unseen is not None:
         hidden = np.where(scene.unseen > scene.heights, scene.unseen, 0)
         layers.append(("unseen", hidden, (0.5, 0.5, 0.5, 0.4)))
@@ -40,14 +40,16 @@ def scene_to_mjcf(scene: Scene) -> str:
             _add(world, "geom", name=f"{kind}_{index}", type="box", pos=pos, size=size, rgba=rgba)
 
     if scene.target:
-        size = max(scene.grid.cell_m, scene.target.radius_m / 2)
-        _add(world, "site", name="target", pos=scene.target.center_m, size=size, rgba=(0, 1, 0, 1))
+        radius = max(scene.grid.cell_m, scene.target.radius_m / 2)
+        _add(
+            world, "site", name="target", pos=scene.target.center_m, size=radius, rgba=(0, 1, 0, 1)
+        )
     if scene.agent:
         body = _add(world, "body", name="agent", pos=scene.agent.center_m)
         for name, axis, ref in zip("xyz", np.eye(3), scene.agent.center_m, strict=True):
             _add(body, "joint", name=name, type="slide", axis=axis, ref=ref)
-        size = max(scene.agent.radius_m, scene.grid.cell_m / 2)
-        _add(body, "geom", name="agent", type="sphere", size=size, rgba=(1, 0, 0, 1))
+        radius = max(scene.agent.radius_m, scene.grid.cell_m / 2)
+        _add(body, "geom", name="agent", type="sphere", size=radius, rgba=(1, 0, 0, 1))
     ElementTree.indent(root)
     return ElementTree.tostring(root, encoding="unicode") + "\n"
 
@@ -63,7 +65,7 @@ def _add(parent: ElementTree.Element, tag: str, **values: Any) -> ElementTree.El
 def _boxes(grid: Grid, heights: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Centres and half sizes: each run of equal height in a row, merged with its copies above."""
     levels = np.ceil(heights / (grid.cell_m / 2) - 1e-4).astype(int)
-    growing: dict[tuple[int, int, int], int] = {}
+    growing: dict[tuple, int] = {}
     for row, line in enumerate(np.pad(levels, ((0, 1), (1, 1)))):
         edges = np.flatnonzero(np.diff(line))
         runs = {(a, b, line[a + 1]) for a, b in pairwise(edges) if line[a + 1]}

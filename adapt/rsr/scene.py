@@ -107,4 +107,7 @@ class Scene:
 
 
 def _ball(stored: dict[str, Any] | None) -> Ball | None:
-    return Ball(**stored | {"center_m": np.array(stored["center_m"], float)}) if stored else None
+    if not stored:
+        return None
+    center = np.array(stored["center_m"], float).reshape(3)
+    return Ball(center, float(stored["radius_m"]), float(stored["height_m"]), stored["name"])

@@ -53,7 +53,7 @@ def test_mujoco_measures_the_same_heights_and_names_stay_text(scene):
     ]
     np.testing.assert_allclose(measured, scene.blocked.ravel(), atol=1e-6)
     assert model.ngeom == 7  # the plane, the agent, a box, the U's three, the shadow
-    assert AWKWARD.encode() in model.text_data.tobytes()
+    assert AWKWARD.encode() in model.text_data
     np.testing.assert_allclose(data.qpos, scene.agent.center_m)
 
 

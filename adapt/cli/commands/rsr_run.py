@@ -1,0 +1,43 @@
+"""Go from camera frames to a trained policy that drives a robot.
+
+  task=navigation|manipulation   a TurtleBot 2 in a room, or a UR5 over a table
+  episodes=200       unseen episodes to score on, in a simulated stand-in for the real world
+  scene=DIR          train for your own scene, from `rsr scene`; add segmenter=DIR to deploy it
+  experiment=quick   a small run to try things out; `paper` is the paper's network and Table 1
+  ppo.steps=1500000  simulation.view.kind=polar|image  simulation.reward=progress|paper  seed=0
+
+It writes scores.csv, learning curves, an animation and report.html, and `out` is then a
+`policy=`. An interrupted run goes on from its last finished stage.
+
+  simadapt rsr run task=manipulation out=reach
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from hydra.core.config_store import ConfigStore
+from omegaconf import MISSING
+
+from adapt.report import format_table
+from adapt.rsr.config import RunConfig
+from adapt.rsr.task import Manipulation, Navigation, Task
+
+for _task in (Navigation, Manipulation):
+    ConfigStore.instance().store(group="task", name=_task.name, node=_task)
+
+
+@dataclass
+class Config(RunConfig):
+    task: Task = MISSING
+    out: str | None = None
+
+
+def run(config: Config, out: Path) -> float:
+    from adapt.rsr.outputs import summary, write_outputs
+    from adapt.rsr.pipeline import real_sim_real
+    from adapt.rsr.scores import score_table, success_rate
+
+    result = real_sim_real(config)
+    write_outputs(result, config, out)
+    print(summary(result), format_table(score_table(result.scores)), sep="\n")
+    return success_rate(result.own_score.outcomes)

@@ -1,0 +1,35 @@
+"""Lines 12 to 17 of Algorithm 1: drive a robot until it arrives, and stop it whatever happens."""
+
+from collections.abc import Callable
+
+from adapt.rsr.controller import Controller, Decision
+from adapt.rsr.robots import Reading, Robot
+
+
+def deploy(
+    robot: Robot,
+    controller: Controller,
+    on_step: Callable[[Reading, Decision], object] | None = None,
+) -> bool:
+    """Run one episode, and say whether the robot believes it arrived within the task's horizon.
+
+    The robot is stopped before this returns, and before any exception or Ctrl-C leaves it.
+
+    Raises:
+        Halt: if frames went stale, the agent was lost, or the robot could not safely move.
+    """
+    try:
+        for _ in range(controller.task.horizon):
+            reading = robot.read()
+            decision = controller(reading)
+            if decision.command is None:
+                robot.stop()
+            else:
+                robot.send(decision.command)
+            if on_step:
+                on_step(reading, decision)
+            if decision.arrived:
+                return True
+        return False
+    finally:
+        robot.stop()

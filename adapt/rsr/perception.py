@@ -1,0 +1,106 @@
+"""From frames to the abstract scene: lines 2 and 3 of Algorithm 1, and again 13 and 14."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from adapt.errors import SimadaptError, check_choice
+from adapt.rsr.camera import Camera, Frame, fill_small_holes
+from adapt.rsr.grid import Grid
+from adapt.rsr.memory import HeightMemory
+from adapt.rsr.outline import Sightings, find_ball
+from adapt.rsr.scene import Ball, Scene
+from adapt.rsr.segmenters import Segmenter
+from adapt.rsr.task import Task
+
+_WORKING_WIDTH = 320
+
+
+@dataclass
+class Roles:
+    """Which of the segmenter's classes matter. The others are ignored."""
+
+    agent: str = "robot"
+    target: str = "target"
+    obstacles: list[str] = field(default_factory=lambda: ["obstacle"])
+
+
+class Perception:
+    """Keeps up a scene over the frames of one episode.
+
+    Attributes:
+        mask: the last semantic image, at the working size.
+        agent: the agent in the last frame, or None if it was not seen there.
+    """
+
+    def __init__(
+        self, segmenter: Segmenter, camera: Camera, roles: Roles, task: Task, grid: Grid
+    ) -> None:
+        self._classes = tuple(segmenter.classes)
+        for role, names in vars(roles).items():
+            for name in [names] if isinstance(names, str) else names:
+                check_choice(f"the segmenter's class for {role}", name, self._classes)
+        self._segmenter, self._roles, self._task, self._grid = segmenter, roles, task, grid
+        self._is_obstacle = np.isin(self._classes, roles.obstacles)
+        self._size, self._camera = (camera.height, camera.width), _working_camera(camera)
+        self._target = Sightings()
+        self.memory = HeightMemory(task, grid, self._camera)
+        self.mask = np.zeros((self._camera.height, self._camera.width), np.uint8)
+        self.agent: Ball | None = None
+
+    def update(
+        self, frame: Frame, is_robot: Callable[[np.ndarray], np.ndarray] | None = None
+    ) -> None:
+        """Take in a frame. `is_robot` marks the robot's own points, whatever their class."""
+        if frame.depth.shape != self._size:
+            raise SimadaptError(
+                f"the frame is {frame.depth.shape[1]} x {frame.depth.shape[0]}, and the "
+                f"calibration is for {self._size[1]} x {self._size[0]}"
+            )
+        camera, roles = self._camera, self._roles
+        if frame.depth.shape != self.mask.shape:
+            frame = frame.resized(camera.width, camera.height)
+        self.mask = self._segmenter(frame, camera)
+        depth = fill_small_holes(frame.depth)
+        points = camera.back_project(depth)
+        agent, target = (self.mask == self._classes.index(n) for n in (roles.agent, roles.target))
+        # Masks are least sure at their edges, and the agent's edge must not become anything else.
+        apart = cv2.dilate(agent.view(np.uint8), np.ones((5, 5), np.uint8)) == 0
+        flat_m = self._task.blind_m / 2
+        self.agent = find_ball(points, agent, flat_m, roles.agent)
+        self._target.add(find_ball(points, target & apart, flat_m, roles.target))
+        region = self._is_obstacle.take(self.mask) & apart
+        # At an obstacle's edge, a low point is the plane behind it and the sensor's noise.
+        inner = cv2.erode(region.view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)
+        obstacles = points[inner | (region & (points[..., 2] > flat_m))]
+        self.memory.update(depth, obstacles[~is_robot(obstacles)] if is_robot else obstacles)
+
+    @property
+    def target(self) -> Ball | None:
+        """The target as remembered, or None if it has never been seen."""
+        return self._target.ball
+
+    def scene(self) -> Scene:
+        heights, unseen = self.memory.heights.copy(), self.memory.unseen
+        return Scene(self._grid, heights, unseen, self.agent, self.target, self._classes)
+
+
+def build_scene(
+    frame: Frame, camera: Camera, segmenter: Segmenter, roles: Roles, task: Task
+) -> Scene:
+    """The task's scene from one frame."""
+    perception = Perception(segmenter, camera, roles, task, task.grid)
+    perception.update(frame)
+    if agent := perception.agent:  # or its own body would count as a place to hide in
+        perception.memory.vouch_for(agent.center_m * (1, 1, 0), 2 * agent.radius_m)
+    return perception.scene()
+
+
+@functools.lru_cache(maxsize=2)
+def _working_camera(camera: Camera) -> Camera:
+    if camera.width <= _WORKING_WIDTH:
+        return camera
+    return camera.resized(_WORKING_WIDTH, round(camera.height * _WORKING_WIDTH / camera.width))

@@ -1,0 +1,94 @@
+"""The Real-Sim-Real method from end to end (Liu et al., 2020, Algorithm 1)."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from adapt.progress import progress
+from adapt.rsr.config import RunConfig
+from adapt.rsr.evaluation import evaluate
+from adapt.rsr.perception import build_scene
+from adapt.rsr.policy import Policy
+from adapt.rsr.rehearsal import rehearse
+from adapt.rsr.scene import Scene
+from adapt.rsr.scores import Score
+from adapt.rsr.segmenters.fcn import FcnSegmenter
+from adapt.rsr.segmenters.metrics import class_iou
+from adapt.rsr.stages import stage
+from adapt.rsr.training import train_policy
+from adapt.rsr.worlds.world import World
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """What a run gives. One for a user's own scene has no stand-in `world`, and no `iou`.
+
+    Attributes:
+        iou: of each class, on the validation images.
+    """
+
+    policy: Policy
+    scores: list[Score]
+    world: World | None = None
+    iou: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def own_score(self) -> Score:
+        """The policy's score in the stand-in world, or failing that in the simulation."""
+        return next(score for score in self.scores if score.method == "rsr")
+
+
+def real_sim_real(config: RunConfig) -> Run:
+    """Algorithm 1 in the stand-in world, or its training phase alone for `config.scene`."""
+    segmenter = FcnSegmenter.load(Path(config.segmenter)) if config.segmenter else None
+    if config.scene:
+        policy = _train(Scene.load(Path(config.scene)), segmenter, config)
+        return Run(policy, [_training_score(policy, config)])
+
+    world = World(config.task, config.world, config.seed)
+    example = world.episode(0, "training")
+    robot, _ = example.begin()
+
+    # Real-to-sim training phase
+    frame = robot.read().frame  # line 1
+    segmenter = segmenter or _train_segmenter(world, config)
+    scene = build_scene(frame, robot.camera, segmenter, example.roles, config.task)  # 2 and 3
+    policy = _train(scene, segmenter, config)  # 4 to 11
+
+    # Sim-to-real inference phase: `deploy` runs lines 12 to 17 in every episode
+    scores = evaluate(policy, world, config.methods, config.episodes, config.control)
+    return Run(policy, [*scores, _training_score(policy, config)], world, _iou(segmenter, world))
+
+
+def _train_segmenter(world: World, config: RunConfig) -> FcnSegmenter:
+    def build(folder: Path) -> None:
+        from adapt.rsr.segmenters.training import train_segmenter  # Lightning is slow to import
+
+        count = config.world.training_images
+        labelled = progress(world.labelled("training", count), "Taking labelled images", count)
+        frames, masks = zip(*labelled, strict=True)
+        camera, classes = world.calibration, world.classes
+        train_segmenter(frames, masks, camera, classes, config.fcn, config.seed).save(folder)
+
+    return stage("segmenters", [world.settings, config.fcn], build, FcnSegmenter.load)
+
+
+def _train(scene: Scene, segmenter: FcnSegmenter | None, config: RunConfig) -> Policy:
+    settings = (scene, config.task, config.simulation, config.ppo, config.seed)
+    policy = stage("policies", settings, lambda to: train_policy(*settings).save(to), Policy.load)
+    return replace(policy, segmenter=segmenter)
+
+
+def _training_score(policy: Policy, config: RunConfig) -> Score:
+    outcomes = rehearse(policy, config.simulation, config.episodes, config.seed)
+    return Score("rsr", config.seed, "training", outcomes)
+
+
+def _iou(segmenter: FcnSegmenter, world: World) -> dict[str, float]:
+    frames, masks = zip(*world.labelled("validation", world.config.validation_images), strict=True)
+    # A segmenter from elsewhere may number its classes differently.
+    ids = np.array([world.classes.index(n) if n in world.classes else 0 for n in segmenter.classes])
+    predicted = ids[np.stack([segmenter(frame, world.calibration) for frame in frames])]
+    iou = class_iou(predicted, np.stack(masks), len(world.classes))
+    return dict(zip(world.classes, iou.tolist(), strict=True))

@@ -1,0 +1,34 @@
+"""The link between the policy's ball and a real body."""
+
+from typing import Protocol
+
+import numpy as np
+
+from adapt.errors import SimadaptError
+from adapt.rsr.scene import Ball
+from adapt.rsr.space import FreeSpace
+
+
+class Halt(SimadaptError):
+    """It is not safe to go on. The robot has been stopped by the time a caller sees this."""
+
+
+class Drive(Protocol):
+    """Tracks the agent, and turns its moves into commands, which take effect one step late."""
+
+    def update(self, state: np.ndarray, seen: Ball | None) -> bool:
+        """Take in the robot's own state and the camera's agent; say whether the two agree."""
+
+    @property
+    def position(self) -> np.ndarray | None:
+        """Where the agent is, or None if it has not been found yet."""
+
+    @property
+    def predicted(self) -> np.ndarray:
+        """Where it will be when the next command takes effect."""
+
+    def covers(self, state: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """Which of (N, 3) points lie on the robot."""
+
+    def command(self, move: np.ndarray, space: FreeSpace) -> np.ndarray:
+        """The command that displaces the agent by `move` from `predicted`."""

@@ -1,0 +1,98 @@
+"""A fixed RGB-D camera with noise, holes, and a calibration that is slightly wrong."""
+
+from dataclasses import dataclass
+
+import cv2
+import mujoco
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from adapt.rendering import make_renderer
+from adapt.rsr.camera import Camera, Frame
+from adapt.rsr.worlds.config import CameraConfig
+from adapt.rsr.worlds.props import numbers
+
+
+@dataclass(frozen=True)
+class Mount:
+    """Where the camera truly is, what it looks at, and its vertical field of view."""
+
+    position: tuple[float, float, float]
+    looks_at: tuple[float, float, float]
+    field_of_view_deg: float
+
+    @property
+    def camera_to_robot(self) -> np.ndarray:
+        forward = _unit(np.subtract(self.looks_at, self.position))
+        right = _unit(np.cross(forward, (0, 0, 1)))
+        pose = np.eye(4)
+        pose[:3] = np.column_stack([right, np.cross(forward, right), forward, self.position])
+        return pose
+
+    def mjcf(self) -> str:
+        right, down = self.camera_to_robot[:3, :2].T
+        return (
+            f'<camera pos="{numbers(self.position)}" xyaxes="{numbers([*right, *-down])}" '
+            f'fovy="{self.field_of_view_deg}"/>'
+        )
+
+    def camera(self, width: int, height: int) -> Camera:
+        focal = height / 2 / np.tan(np.radians(self.field_of_view_deg) / 2)
+        matrix = np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]])
+        return Camera(matrix, width, height, self.camera_to_robot)
+
+
+def miscalibrated(camera: Camera, config: CameraConfig, rng: np.random.Generator) -> Camera:
+    """What a calibration reports: off by exactly the stated errors, in random directions."""
+    pose = camera.camera_to_robot.copy()
+    turn = Rotation.from_rotvec(config.angle_error_rad * _unit(rng.normal(size=3)))
+    pose[:3, :3] = turn.as_matrix() @ pose[:3, :3]
+    pose[:3, 3] += config.position_error_m * _unit(rng.normal(size=3))
+    return camera.placed(pose)
+
+
+class Sensor:
+    """Draws any model that declares the same assets as `assets`, whose textures it keeps.
+
+    Making a renderer takes as long as a whole episode, so one serves them all.
+    """
+
+    def __init__(self, assets: mujoco.MjModel, config: CameraConfig) -> None:
+        self._config = config
+        self._renderer = make_renderer(assets, config.width, config.height)
+        self._view, self._options = mujoco.MjvCamera(), mujoco.MjvOption()
+        self._view.type, self._view.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, 0
+        flags = self._renderer.scene.flags
+        flags[mujoco.mjtRndFlag.mjRND_SHADOW] = config.shadows
+        flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = flags[mujoco.mjtRndFlag.mjRND_SKYBOX] = False
+
+    def frame(self, model: mujoco.MjModel, data: mujoco.MjData, rng: np.random.Generator) -> Frame:
+        config, renderer = self._config, self._look(model, data)
+        renderer.disable_depth_rendering()
+        renderer.disable_segmentation_rendering()
+        rgb = renderer.render()
+        renderer.enable_depth_rendering()
+        depth = renderer.render()
+        # Such sensors fail at random, and above all where depth jumps.
+        jump = cv2.morphologyEx(depth, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
+        chance = np.where(jump > 0.04 * depth, config.edge_holes, config.holes)
+        depth += config.depth_noise_per_m * depth**2 * rng.standard_normal(depth.shape, np.float32)
+        depth *= rng.random(depth.shape, np.float32) >= chance
+        grain = rng.integers(0, 9, rgb.shape, np.uint8)
+        rgb = cv2.addWeighted(rgb, 1, grain, 1, -4)
+        return Frame(rgb, np.round(depth, 3), data.time)
+
+    def geoms(self, model: mujoco.MjModel, data: mujoco.MjData) -> np.ndarray:
+        """The id of the geom at each pixel; -1 where there is none."""
+        renderer = self._look(model, data)
+        renderer.enable_segmentation_rendering()
+        return renderer.render()[..., 0]
+
+    def _look(self, model: mujoco.MjModel, data: mujoco.MjData) -> mujoco.Renderer:
+        everything, scene = mujoco.mjtCatBit.mjCAT_ALL, self._renderer.scene
+        mujoco.mjv_updateScene(model, data, self._options, None, self._view, everything, scene)
+        return self._renderer
+
+
+def _unit(vector: np.ndarray) -> np.ndarray:
+    return vector / np.linalg.norm(vector)

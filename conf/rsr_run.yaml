@@ -1,0 +1,5 @@
+defaults:
+  - rsr_run_schema
+  - task: navigation
+  - _self_
+  - experiment: null
