@@ -5,6 +5,7 @@ import difflib
 import importlib
 import itertools
 import re
+import sys
 import warnings
 from importlib import resources
 from pathlib import Path
@@ -57,13 +58,18 @@ def search_path(folder: Path) -> str:
         raise SimadaptError(f"--config-dir {folder} is not a folder")
     for file in folder.rglob("*.yaml"):
         if resources.files(CONFIG_MODULE).joinpath(str(file.relative_to(folder))).is_file():
-            raise SimadaptError(f"{file} is named like a built-in config, which hides it: rename it")
+            raise SimadaptError(
+                f"{file} is named like a built-in config, which hides it: rename it"
+            )
     return f"hydra.searchpath=['file://{folder.resolve()}']"
 
 
 def compose(config_name: str, overrides: list[str]) -> DictConfig:
     try:
-        with hydra.initialize_config_module(CONFIG_MODULE, "1.3"), warnings.catch_warnings():
+        with (
+            hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"),
+            warnings.catch_warnings(),
+        ):
             warnings.simplefilter("ignore")  # advice on `_self_`, for configs that users write
             return hydra.compose(config_name, overrides)
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
@@ -77,6 +83,18 @@ def to_dataclass(config: DictConfig) -> Any:
         return OmegaConf.to_object(config)
     except OmegaConfBaseException as error:
         raise SimadaptError(_explain(error)) from error
+
+
+def plug_in(key: str, node: Any) -> Any:
+    """The user's own class or function that `_target_` names, with the other keys bound to it."""
+    if not isinstance(node, dict) or "_target_" not in node:
+        raise SimadaptError(f"{key} needs _target_, the import path of your class")
+    if "" not in sys.path:
+        sys.path.append("")  # as for `python`, modules of the current folder can be imported
+    try:
+        return hydra.utils.instantiate(node, _partial_=True, _convert_="all")
+    except HydraException as error:
+        raise SimadaptError(f"{key}: cannot import {node['_target_']}") from error
 
 
 def _refuse_added_keys(node: DictConfig, prefix: str) -> None:
