@@ -78,8 +78,8 @@ def compose(config_name: str, overrides: list[str]) -> DictConfig:
 
 def to_dataclass(config: DictConfig) -> Any:
     """The typed config. Building it runs the checks of every `__post_init__`."""
-    _refuse_added_keys(config, "")
     try:
+        _refuse_added_keys(config, "")
         return OmegaConf.to_object(config)
     except OmegaConfBaseException as error:
         raise SimadaptError(_explain(error)) from error
@@ -100,10 +100,10 @@ def plug_in(key: str, node: Any) -> Any:
 def _refuse_added_keys(node: DictConfig, prefix: str) -> None:
     """`+budgte=3` adds a key that nothing reads."""
     schema = OmegaConf.get_type(node)
-    for key, child in node.items_ex(resolve=False):
+    for key in node:
         if dataclasses.is_dataclass(schema) and key not in _keys(schema):
             raise SimadaptError(_unknown_key(f"{prefix}{key!s}", schema))
-        if isinstance(child, DictConfig):
+        if not OmegaConf.is_missing(node, key) and isinstance(child := node[key], DictConfig):
             _refuse_added_keys(child, f"{prefix}{key!s}.")
 
 
