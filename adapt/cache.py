@@ -1,10 +1,12 @@
 """Results of slow stages, kept by their settings and shared safely between processes."""
 
+import functools
 import hashlib
 import json
 import os
 import shutil
 from collections.abc import Callable
+from importlib import resources
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -34,7 +36,19 @@ def fingerprint(settings: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 
 
-def cached(kind: str, settings: Any, build: Callable[[Path], object], load: Callable[[Path], T]) -> T:
+@functools.cache
+def source_fingerprint(*packages: str) -> str:
+    """Changes with the code of these packages, so that a key with it never gives a stale entry."""
+    digest = hashlib.sha256()
+    for package in packages:
+        for file in sorted(Path(str(resources.files(package))).rglob("*.py")):
+            digest.update(file.read_bytes())
+    return digest.hexdigest()[:20]
+
+
+def cached(
+    kind: str, settings: Any, build: Callable[[Path], object], load: Callable[[Path], T]
+) -> T:
     """`load(folder)`, after `build(folder)` if the entry for `settings` is missing or damaged.
 
     `load` says that it is by raising `SimadaptError`, as `load_stored` does.

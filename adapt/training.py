@@ -6,6 +6,7 @@ from typing import Any
 
 import pytorch_lightning as pl
 from pytorch_lightning.plugins.environments import LightningEnvironment
+from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from adapt.progress import progress
@@ -17,6 +18,12 @@ class _Progress(pl.Callback):
 
     def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
         self.bar.update()
+
+
+def full_batch(batch: Any) -> DataLoader:
+    """A loader whose every epoch is this one batch."""
+    dataset: Any = [batch]
+    return DataLoader(dataset, batch_size=None)
 
 
 def fit(

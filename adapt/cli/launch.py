@@ -72,7 +72,11 @@ def _run(name: str, composed: DictConfig, out: Path) -> Any:
 
 def _sweep(name: str, config_name: str, overrides: list[str], out: Path) -> None:
     """Each job writes to `out/NUMBER`. Hydra reads its arguments from `sys.argv` alone."""
-    settings = [f"hydra.sweep.dir='{out}'", "hydra/job_logging=disabled", "hydra.output_subdir=null"]
+    settings = [
+        f"hydra.sweep.dir='{out}'",
+        "hydra/job_logging=disabled",
+        "hydra.output_subdir=null",
+    ]
     saved, sys.argv = sys.argv, ["simadapt", "--multirun", *settings, *overrides]
 
     @functools.wraps(_run)

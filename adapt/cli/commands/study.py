@@ -1,0 +1,44 @@
+"""Reproduce every table and figure of the throwing paper, with ablations.
+
+  seeds=10 seed=0     ten seeds, counting up from 0
+  budget=N            caps every run, for a quick look
+  robot= tool= targets.x= domain.servo_hz= ...   as for `throw`
+  out=DIR
+
+Finished runs are cached, so the same command resumes an interrupted study.
+
+Example: simadapt study seeds=3 out=study
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from adapt.report import Section, format_table, write_report
+from adapt.throwing.comparison import finding, score
+from adapt.throwing.methods.catalogue import METHODS
+from adapt.throwing.study.variants import StudyConfig, run_study
+
+
+@dataclass
+class Config(StudyConfig):
+    out: str | None = None
+
+
+def run(config: Config, out: Path) -> float:
+    from adapt.throwing.outputs import write_policies, write_tables
+    from adapt.throwing.study.findings import study_sections
+
+    results = run_study(config)
+    main = {method: results[method] for method in METHODS}
+    write_tables(results, out)
+    write_policies({method: runs[:1] for method, runs in main.items()}, out, config.domain)
+    sections = [
+        *study_sections(results, out),
+        Section("Config", code=(out / "config.yaml").read_text()),
+    ]
+    write_report(out / "report.html", "The throwing study", finding(main), sections)
+    for section in sections:
+        if section.table:
+            print(section.title, format_table(section.table), sep="\n", end="\n\n")
+    print(finding(main))
+    return score(main)

@@ -1,0 +1,57 @@
+"""Adapt a kinematic throwing policy to a MuJoCo arm, and compare methods.
+
+  methods=[rwpl,lazy,gauss_newton]   also retrain, lazy_replay, residual
+  budget=N                           throws for each; by default 153, 200 and 25
+  seeds=3 seed=0                     three seeds, counting up from 0
+  domain=dynamic                     or hard, kinematic; domain.servo_hz=7 and so on change one
+  robot=pa10 tool=spoon              or robot=custom, tool=gripper
+  codec=autoencoder                  or pca, none
+  targets.x=[1.2,1.9] targets.z=[0,0.5]
+  start=DIR                          go on from a saved policy
+  out=DIR
+
+Example: simadapt throw methods=[gauss_newton,residual] domain=hard budget=16
+"""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from adapt.cli.configs import plug_in
+from adapt.errors import SimadaptError, check_choice
+from adapt.report import format_table
+from adapt.throwing.comparison import error_table, finding, score
+from adapt.throwing.experiment import ExperimentConfig, run_experiment
+from adapt.throwing.methods.catalogue import METHODS
+
+
+@dataclass
+class Config(ExperimentConfig):
+    own_methods: dict[str, Any] = field(default_factory=dict)
+    """By name, the `_target_` and arguments of methods of your own."""
+    own_domain: dict[str, Any] = field(default_factory=dict)
+    out: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in self.methods:
+            check_choice("methods", name, [*METHODS, *self.own_methods])
+            if not re.fullmatch(r"\w+", name):  # it becomes the name of a folder
+                raise SimadaptError(f"own_methods: name {name!r} with letters, digits and _ alone")
+
+
+def run(config: Config, out: Path) -> float:
+    methods = {
+        name: plug_in(f"own_methods.{name}", node) for name, node in config.own_methods.items()
+    }
+    domain = plug_in("own_domain", config.own_domain) if config.own_domain else None
+    results = run_experiment(config, methods, domain)
+    print(format_table(error_table(results)), finding(results), sep="\n\n", flush=True)
+
+    from adapt.throwing.outputs import write_experiment
+
+    write_experiment(
+        results, out, None if domain else config.domain, (out / "config.yaml").read_text()
+    )
+    return score(results)

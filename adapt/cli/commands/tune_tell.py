@@ -1,0 +1,42 @@
+"""Record where the throw landed, or that it missed.
+
+  dir=DIR
+  x= z= [y=]     where the ball's centre came down, in metres in the base frame, at any height
+  missed=true    the ball was dropped, or its landing was not seen
+  file=FILE      a spreadsheet with a row for each throw: x, z, and any of y, missed, throw
+
+Example: simadapt tune tell dir=my_robot x=1.62 z=0
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from omegaconf import MISSING
+
+from adapt.errors import SimadaptError
+from adapt.throwing.tuning.folder import Tuner
+from adapt.throwing.tuning.sheets import read_measurements
+
+
+@dataclass
+class Config:
+    dir: str = MISSING
+    x: float | None = None
+    z: float | None = None
+    y: float | None = None
+    missed: bool = False
+    file: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.file and (self.missed or (self.x, self.y, self.z) != (None, None, None)):
+            raise SimadaptError("give file=, or one landing, not both")
+
+
+def run(config: Config) -> None:
+    tuner = Tuner(config.dir)
+    if config.file:
+        recorded = tuner.tell_many(read_measurements(Path(config.file)))
+    else:
+        recorded = tuner.tell(config.x, config.z, config.y, missed=config.missed)
+    for number, entry in recorded.items():
+        print(f"Recorded throw {number}: {entry}")

@@ -1,0 +1,1 @@
+"""Throwing: a policy from kinematics alone, adapted to other physics in few throws."""

@@ -1,0 +1,1 @@
+"""Any arm with three parallel joints: its model, kinematics and limits."""

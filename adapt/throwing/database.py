@@ -1,0 +1,84 @@
+"""The kinematic database: planned throws over an arm's region, encoded as DMPs."""
+
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from adapt.cache import cached, source_fingerprint
+from adapt.errors import SimadaptError, check_range
+from adapt.storage import load_stored, save_stored
+from adapt.throwing.arms.assembly import build_arm
+from adapt.throwing.arms.config import RobotConfig, ToolConfig
+from adapt.throwing.encoding import decode, encode
+from adapt.throwing.planning import plan_releases
+from adapt.throwing.reach import Workspace, work_out
+from adapt.throwing.safety import kinematic_faults
+from adapt.throwing.targets import TargetsConfig
+
+FORMAT_VERSION = 1
+PAPER_SIZE = 3247
+SIZE_LIMITS = (200, 500_000)
+_CHUNK = 1024
+
+
+@dataclass(frozen=True)
+class Database:
+    workspace: Workspace
+    targets: np.ndarray
+    """(N, 2) x and z. Its first n rows cover the workspace's region evenly, for every n."""
+    values: np.ndarray
+    """(N, 67)"""
+
+    def save(self, folder: Path) -> None:
+        arrays = {"targets": self.targets, "values": self.values}
+        save_stored(folder, "database", FORMAT_VERSION, asdict(self.workspace), arrays)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Database":
+        meta, arrays = load_stored(folder, "database", FORMAT_VERSION)
+        return cls(Workspace.from_stored(meta), arrays["targets"], arrays["values"])
+
+
+def code_version() -> str:
+    """Part of the key of all that throwing caches."""
+    return source_fingerprint("adapt.throwing", "dmp")
+
+
+def generate_database(workspace: Workspace, size: int = PAPER_SIZE) -> Database:
+    arm, region = workspace.arm, workspace.region
+    # The rim comes first: networks fit worst there, and the arm is nearest its limits.
+    rim = region.rim(16, 8)[:-1]
+    targets = np.vstack([rim, region.scattered(size - len(rim))])
+    values = []
+    for chunk in np.array_split(targets, -(-size // _CHUNK)):
+        values.append(encode(arm, plan_releases(arm, chunk)))
+        for (x, z), fault in zip(chunk, kinematic_faults(decode(arm, values[-1])), strict=True):
+            if fault:
+                raise SimadaptError(f"the target x={x:.2f}, z={z:.2f} is out of reach: {fault}")
+    return Database(workspace, targets, np.vstack(values))
+
+
+@dataclass
+class DatabaseConfig:
+    robot: RobotConfig = field(default_factory=RobotConfig)
+    tool: ToolConfig = field(default_factory=ToolConfig)
+    targets: TargetsConfig = field(default_factory=TargetsConfig)
+    size: int = PAPER_SIZE
+    """Throws in the kinematic database."""
+
+    def __post_init__(self) -> None:
+        check_range("size", self.size, *SIZE_LIMITS)
+
+    def database(self) -> Database:
+        """From the cache, or else generated now."""
+        robot = self.robot
+        if self.targets.y and robot.model == "pa10" and robot.yaw_joint is None:
+            robot = replace(robot, yaw_joint="S1")
+        arm = build_arm(robot, self.tool)
+
+        def build(folder: Path) -> None:
+            generate_database(work_out(arm, self.targets), self.size).save(folder)
+
+        settings = [code_version(), asdict(arm), self.targets, self.size]
+        return cached("databases", settings, build, Database.load)

@@ -1,0 +1,62 @@
+"""Retraining in hindsight: wherever a throw landed, it was a perfect throw at that point."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from adapt.errors import check_choice, check_range
+from adapt.throwing.ballistics import fly, launch_speed
+from adapt.throwing.encoding import release_states
+from adapt.throwing.network import Network, levenberg_marquardt
+from adapt.throwing.policy import Policy
+
+
+@dataclass
+class TrainingConfig:
+    """The paper names no optimiser; `benchmarks/tune_methods.py` chooses for each method."""
+
+    optimiser: str = "lm"
+    """`lm` is Levenberg-Marquardt with the fixed damping 1 / `rate`; `adam` starts afresh."""
+    rate: float = 10.0
+    epochs: int = 10
+
+    def __post_init__(self) -> None:
+        check_choice("optimiser", self.optimiser, ("lm", "adam"))
+        check_range("rate", self.rate, 1e-9, 1e9)
+        check_range("epochs", self.epochs, 0, 10_000)
+
+
+def at_heights(
+    policy: Policy, latents: np.ndarray, landings: np.ndarray, heights: np.ndarray
+) -> np.ndarray:
+    """Move (x, z) `landings` to `heights`, along the throw's arc at the speed that they imply."""
+    position, velocity = release_states(policy.codec.decode(latents))
+    moved = fly(position, velocity * launch_speed(position, velocity, landings)[:, None], heights)
+    return np.where(landings[:, 1:] == heights[:, None], landings, moved)
+
+
+def retrained(
+    policy: Policy, landings: np.ndarray, latents: np.ndarray, training: TrainingConfig
+) -> Policy:
+    """Train DNN2 on landing -> latent pairs, by their squared error. Misses teach nothing."""
+    hit = np.isfinite(landings).all(1)
+    if not hit.any():
+        return policy
+    x, y, mapper = policy.inputs(landings[hit]), latents[hit], policy.mapper
+    if training.optimiser == "adam":
+        return replace(policy, mapper=_adam(mapper, x, y, training))
+    metric = np.tile(np.eye(y.shape[1]), (len(y), 1, 1))
+    for _ in range(training.epochs):
+        mapper, _ = levenberg_marquardt(mapper, x, y, metric, 1 / training.rate)
+    return replace(policy, mapper=mapper)
+
+
+def _adam(network: Network, x: np.ndarray, y: np.ndarray, training: TrainingConfig) -> Network:
+    mean = square = np.zeros_like(network.parameters)
+    for epoch in range(1, training.epochs + 1):
+        activations = network.activations(x)
+        gradient = network.jacobian(activations, (activations[-1] - y)[:, None]).mean((0, 1))
+        mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient**2
+        step = mean / (1 - 0.9**epoch) / (np.sqrt(square / (1 - 0.999**epoch)) + 1e-8)
+        network = network.with_parameters(network.parameters - training.rate * step)
+    return network

@@ -1,0 +1,15 @@
+"""Lazy learning that retrains on all throws so far, and not only on the last."""
+
+from dataclasses import dataclass, field
+
+from adapt.throwing.hindsight import TrainingConfig
+from adapt.throwing.methods.lazy import Lazy, LazyConfig
+
+
+@dataclass
+class LazyReplayConfig(LazyConfig):
+    training: TrainingConfig = field(default_factory=TrainingConfig)
+
+
+class LazyReplay(Lazy):
+    memory = None

@@ -1,0 +1,14 @@
+"""RWPL without its RL step: the same throws and the same retraining, and nothing else."""
+
+import numpy as np
+
+from adapt.throwing.methods.rwpl import RetrainConfig, Rwpl, RwplConfig
+from adapt.throwing.policy import Policy
+
+
+class Retrain(Rwpl):
+    def __init__(
+        self, start: Policy, budget: int, rng: np.random.Generator, config: RetrainConfig
+    ) -> None:
+        # With no parameters chosen, neither the noise nor the update has anything to act on.
+        super().__init__(start, budget, rng, RwplConfig(**vars(config), chosen=0))

@@ -1,0 +1,1 @@
+"""The paper's whole study, and the ablations that it leaves out."""

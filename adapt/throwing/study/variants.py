@@ -1,0 +1,114 @@
+"""Every variant of the study, and the runs of each, which are cached as they finish."""
+
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from adapt.cache import cached
+from adapt.errors import check_range
+from adapt.progress import progress
+from adapt.throwing.adaptation import Adaptation
+from adapt.throwing.comparison import Runs
+from adapt.throwing.database import code_version
+from adapt.throwing.domains.config import HARD, DomainConfig, drawn_at_random
+from adapt.throwing.experiment import make_domain
+from adapt.throwing.methods.catalogue import MAX_BUDGET, METHODS, MethodSettings
+from adapt.throwing.pretraining import SkillConfig, pretrained_policy
+from adapt.throwing.runs import Run, run_method
+
+NOISE_M = 0.005
+CHOSEN_COUNTS = (5, 15, 150)
+
+
+@dataclass
+class StudyConfig(MethodSettings, SkillConfig):
+    domain: DomainConfig = field(default_factory=DomainConfig)
+    """What the study calls `dynamic`; the noisy and the random domains derive from it."""
+    seeds: int = 10
+    seed: int = 0
+    budget: int | None = None
+    """Caps every run, for a quick look."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_range("seeds", self.seeds, 1, 1000)
+        check_range("seed", self.seed, 0, 2**31)
+        if self.budget is not None:
+            check_range("budget", self.budget, 1, MAX_BUDGET)
+
+
+@dataclass(frozen=True)
+class Variant:
+    method: str
+    world: str = "dynamic"
+    codec: str | None = None
+    changes: dict[str, Any] = field(default_factory=dict)
+    """To the method's settings."""
+    after: str | None = None
+    """The variant whose policy it starts from."""
+
+
+def _variants() -> dict[str, Variant]:
+    variants = {method: Variant(method) for method in METHODS}
+    variants["rwpl_12_targets"] = Variant("rwpl", changes={"targets": 12})
+    for codec in ("pca", "none"):
+        variants[f"rwpl_codec_{codec}"] = Variant("rwpl", codec=codec)
+    for count in CHOSEN_COUNTS[::2]:
+        variants[f"rwpl_{count}_chosen"] = Variant("rwpl", changes={"chosen": count})
+    for world in ("noisy", "hard"):
+        variants |= {f"{method}_{world}": Variant(method, world) for method in METHODS}
+    for method in ("residual", "gauss_newton"):
+        variants[f"{method}_random"] = Variant(method, "random")
+    for method in ("rwpl", "gauss_newton"):
+        variants[f"{method}_chain"] = Variant(method, "hard", after=method)
+    return variants
+
+
+VARIANTS = _variants()
+
+
+def run_study(config: StudyConfig) -> Runs:
+    """By variant. An interrupted study goes on after its last finished run."""
+    results: Runs = {name: [] for name in VARIANTS}
+    seeds = range(config.seed, config.seed + config.seeds)
+    with progress(None, "runs", len(seeds) * len(VARIANTS)) as bar, threadpool_limits(1):
+        for seed in seeds:
+            for name, variant in VARIANTS.items():
+                earlier = results[variant.after][-1] if variant.after else None
+                results[name].append(_run(config, variant, seed, earlier))
+                bar.update()
+    return results
+
+
+def _run(config: StudyConfig, variant: Variant, seed: int, earlier: Run | None) -> Run:
+    skill = replace(config, codec=variant.codec or config.codec)
+    start = earlier.policy if earlier else pretrained_policy(skill, seed)
+    settings = replace(getattr(config, variant.method), **variant.changes)
+    budget = min(settings.budget, config.budget or MAX_BUDGET)
+    world = {
+        "dynamic": config.domain,
+        "noisy": replace(config.domain, landing_noise_m=NOISE_M),
+        "hard": HARD,
+        "random": drawn_at_random(config.domain, seed),
+    }[variant.world]
+
+    def build(folder: Path) -> None:
+        factory = MethodSettings(**{variant.method: settings}).factory(variant.method)
+        domain = make_domain(start.workspace.arm, world)
+        run_method(
+            Adaptation(factory, start, budget, seed), domain, seed, world.landing_noise_m
+        ).save(folder)
+
+    key = [
+        code_version(),
+        asdict(start.workspace),
+        start.mapper,
+        variant,
+        settings,
+        budget,
+        world,
+        seed,
+    ]
+    return cached("runs", key, build, Run.load)

@@ -1,0 +1,90 @@
+"""Choose every baseline's settings by the same rule, on seeds that no result is reported on.
+
+    python benchmarks/tune_methods.py [METHOD ...]
+
+A setting's score is the geometric mean of its final mean error in three worlds: `dynamic`, the same
+with 5 mm of measuring noise, and `hard`. The defaults in the code came from this search.
+"""
+
+import functools
+import itertools
+import sys
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from adapt.report import format_table
+from adapt.throwing.adaptation import Adaptation, adapt
+from adapt.throwing.domains.config import HARD, DomainConfig
+from adapt.throwing.domains.dynamic import MujocoDomain
+from adapt.throwing.evaluation import evaluate
+from adapt.throwing.hindsight import TrainingConfig
+from adapt.throwing.methods.catalogue import METHODS, MethodSettings
+from adapt.throwing.pretraining import SkillConfig, pretrained_policy
+
+SEEDS = (1000, 1001, 1002)
+WORLDS = {"dynamic": DomainConfig(), "noisy": DomainConfig(landing_noise_m=0.005), "hard": HARD}
+TRAININGS = [
+    *(TrainingConfig("lm", rate, 10) for rate in (0.003, 0.03, 0.3, 3, 30)),
+    *(TrainingConfig("lm", rate, 1) for rate in (0.3, 3, 30)),
+    *(TrainingConfig("adam", rate, 10) for rate in (1e-4, 1e-3)),
+]
+FIRST_TRAININGS = [{"first_training": TrainingConfig(rate=rate)} for rate in (10, 100, 1000, 10000)]
+# Searched one stage after another, each from the best of the last.
+STAGES = {
+    "retrain": [
+        [{"training": training} for training in TRAININGS],
+        FIRST_TRAININGS,
+        [{"training": TrainingConfig("lm", rate, 10)} for rate in (10, 100, 300)],
+    ],
+    "rwpl": [
+        [{"training": training} for training in TRAININGS],
+        FIRST_TRAININGS,
+        [{"training": TrainingConfig("lm", rate, 10)} for rate in (1, 10)],
+        [{"noise": noise} for noise in (0.0002, 0.01)] + [{"sharpness": s} for s in (1, 16)],
+    ],
+    "lazy": [
+        [{"training": training} for training in TRAININGS],
+        [{"training": TrainingConfig("lm", rate, 10)} for rate in (0.001, 0.01, 0.1)]
+        + [{"training": TrainingConfig("adam", rate, 10)} for rate in (3e-5, 3e-4, 3e-3)],
+    ],
+    "lazy_replay": [[{"training": training} for training in TRAININGS[2:8]]],
+    "residual": [
+        [{"smoothness": nu, "degree": n} for nu, n in itertools.product((1.5, 2.5, 99), (1, 2, 3))],
+        [{"design": "scattered"}, {"design": "variance"}],
+    ],
+}
+
+start_policy = functools.cache(lambda seed: pretrained_policy(SkillConfig(), seed))
+
+
+def mean_error(name, config, world, seed):
+    start = start_policy(seed)
+    domain = MujocoDomain(start.workspace.arm, world)
+    run = Adaptation(functools.partial(METHODS[name], config=config), start, config.budget, seed)
+    for _ in adapt(run, domain, world.landing_noise_m, np.random.default_rng(seed)):
+        pass
+    return np.nan_to_num(evaluate(run.policy(), domain).errors, nan=1.0).mean()
+
+
+def tune(name):
+    best, results = getattr(MethodSettings(), name), {}
+    for stage in STAGES[name]:
+        for config in [replace(best, **changes) for changes in stage]:
+            if repr(config) not in results:
+                errors = [
+                    1000 * np.mean([mean_error(name, config, world, seed) for seed in SEEDS])
+                    for world in WORLDS.values()
+                ]
+                results[repr(config)] = (np.exp(np.log(errors).mean()), errors, config)
+        ranked = sorted(results.values(), key=lambda result: result[0])
+        best = ranked[0][2]
+    rows = [[config, *(f"{e:.2f}" for e in (score, *errors))] for score, errors, config in ranked]
+    print(format_table([[name, "score, mm", *WORLDS], *rows]), end="\n\n", flush=True)
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        for method in sys.argv[1:] or STAGES:
+            tune(method)

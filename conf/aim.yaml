@@ -1,0 +1,3 @@
+defaults:
+  - aim_schema
+  - _self_

@@ -1,0 +1,5 @@
+defaults:
+  - database_schema
+  - robot: pa10
+  - tool: spoon
+  - _self_

@@ -1,0 +1,2 @@
+engine: kinematic
+drag_per_m: 0.0

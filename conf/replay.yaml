@@ -1,0 +1,4 @@
+defaults:
+  - replay_schema
+  - domain: null
+  - _self_

@@ -1,0 +1,3 @@
+defaults:
+  - tune_ask_schema
+  - _self_

@@ -1,0 +1,3 @@
+defaults:
+  - tune_status_schema
+  - _self_

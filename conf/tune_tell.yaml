@@ -1,0 +1,3 @@
+defaults:
+  - tune_tell_schema
+  - _self_

@@ -1,0 +1,3 @@
+defaults:
+  - tune_undo_schema
+  - _self_
