@@ -31,6 +31,8 @@ def split_header(
         if _is_data(row.cells, width):
             break
         above.append(Row(row.line, _join_units(row.cells) if separator == " " else row.cells))
+    if len(above) == MAX_PREAMBLE_ROWS and not any(count_numbers(row.cells) for row in above):
+        raise SimadaptError(f"{path} has no numbers in its first {MAX_PREAMBLE_ROWS} rows")
     filled = max(_filled(cells) for cells in sample if len(cells) == width)
     candidates = [row for row in above if _may_name(row.cells, width, filled, separator)]
     if candidates:

@@ -79,7 +79,9 @@ def split_rows(path: Path, text: str) -> tuple[list[Row], str]:
                 rows.append(Row(end + 1, cells))
             end = reader.line_num
     except csv.Error as error:
-        raise SimadaptError(f"{path} line {end + 1}: check the quotes ({error})") from error
+        raise SimadaptError(
+            f"{path} line {end + 1} has a stray quote or an overlong cell ({error})"
+        ) from error
     return rows, separator
 
 

@@ -17,6 +17,7 @@ from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from time import process_time
 from typing import Any
 
 import numpy as np
@@ -72,8 +73,11 @@ PEERS: list[Fit] = [*(partial(run_mp, integrator=each) for each in INTEGRATORS),
 
 
 def seconds(jobs: list[Callable[[], Any]], rounds: int, number: int = 1) -> np.ndarray:
-    """Each job's best time. Taking turns spreads any other load over all of them."""
-    times = [[timeit.timeit(job, number=number) for job in jobs] for _ in range(rounds)]
+    """Each job's best processor time. Taking turns spreads any other load over all of them."""
+    times = [
+        [timeit.timeit(job, timer=process_time, number=number) for job in jobs]
+        for _ in range(rounds)
+    ]
     return np.min(times, axis=0) / number
 
 
@@ -81,6 +85,27 @@ def demonstrations(count: int, samples: int) -> tuple[np.ndarray, np.ndarray]:
     t = np.linspace(0, 1, samples)
     rates, phases = np.random.default_rng(0).uniform(1, 6, (2, count, 1, 3))
     return t, np.sin(rates * t[:, None] + phases)
+
+
+def step_jobs(t: np.ndarray, y: np.ndarray, goal: np.ndarray | None) -> list[Callable[[], Any]]:
+    """One control step of each library, from the start of the motion."""
+    position, velocity = y[0], 0 * y[0]
+
+    def step_mp(peer: DMP, integrator: str) -> None:
+        if goal is not None:
+            peer.goal_y = goal
+        peer.step(position, velocity, step_function=integrator)
+
+    def step_pydmps(peer: DMPs_discrete) -> None:
+        if goal is not None:
+            peer.goal = goal
+        peer.step()
+
+    return [
+        partial(dmp.Stepper(dmp.fit(t, y, N_WEIGHTS)).step, t[1], goal=goal),
+        *(partial(step_mp, fit_mp(t, y), each) for each in INTEGRATORS),
+        partial(step_pydmps, fit_pydmps(y)),
+    ]
 
 
 def speed() -> None:
@@ -101,12 +126,9 @@ def speed() -> None:
         rows.append((f"one of {samples:,} samples", 5, seconds(jobs, 15, 3)))
 
     t, (y,) = demonstrations(1, 1001)
-    steps = []
-    for _ in range(15):
-        jobs = [partial(dmp.Stepper(dmp.fit(t, y, N_WEIGHTS)).step, t[1])]
-        jobs += [partial(fit_mp(t, y).step, y[0], 0 * y[0], None, each) for each in INTEGRATORS]
-        steps.append(seconds([*jobs, fit_pydmps(y).step], 1, 1000))
-    rows.append(("control step", 1, np.min(steps, axis=0)))
+    for name, goal in (("control step", None), ("step with a new goal", y[-1] + 0.1)):
+        steps = [seconds(step_jobs(t, y, goal), 1, 1000) for _ in range(15)]
+        rows.append((name, 1, np.min(steps, axis=0)))
 
     table = [["ms", "dmp", *(f"MP {each}" for each in INTEGRATORS), "pydmps", "ratio", "target"]]
     for name, target, times in rows:
@@ -119,7 +141,12 @@ def speed() -> None:
 
 def growth() -> None:
     jobs = [partial(ours, t, y[0]) for t, y in (demonstrations(1, 10**k) for k in (3, 4, 5, 6))]
-    times, peaks = seconds(jobs, 5), []
+    # A short job would catch the machine's quietest moment, so each is repeated for as long.
+    repeats = [1000, 100, 10, 1]
+    rounds = [
+        [seconds([job], 1, n)[0] for job, n in zip(jobs, repeats, strict=True)] for _ in range(7)
+    ]
+    times, peaks = np.min(rounds, axis=0), []
     for job in jobs:
         tracemalloc.start()
         job()

@@ -52,12 +52,12 @@ def finite(name: str, value: Any, like: Any = None) -> Any:
             value = np.asarray(value, dtype=np.float64)
         except (TypeError, ValueError, RuntimeError) as error:
             raise DMPError(f"{name} must be a rectangular array of numbers ({error})") from None
-    xp = namespace(value)
+    xp = np if like is None else namespace(value)
     good = xp.isfinite(value)
-    if not good.all():
+    if xp.count_nonzero(good) < math.prod(good.shape):  # For a few values, all() is slower.
         where = xp.argwhere(~good)[0].tolist() if value.ndim else ""
         raise DMPError(f"{name}{where} is {value[~good][0].item()}; it must be finite")
-    return cast(value, like)
+    return value if like is None else cast(value, like)
 
 
 def positive(name: str, value: Any) -> float:

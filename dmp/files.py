@@ -63,7 +63,7 @@ def load_with_metadata(path: str | Path) -> tuple[Any, Any]:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise DMPError(f'{path} is not a saved primitive: it lacks "format": "{FORMAT}"')
     if (version := document.get("version")) != VERSION:
-        raise DMPError(f"{path} has format version {version}, and this package reads {VERSION}")
+        raise DMPError(f"{path} has format version {version!r}, and this package reads {VERSION}")
     try:
         return _decode(document["primitive"]), document.get("metadata")
     except KeyError as error:

@@ -63,16 +63,21 @@ def superpose(
     basis: Callable[[Array], Array], coefficients: Array, t: Array, s: Array, duration: Any
 ) -> Motion:
     """Sum the K curves of ``basis`` at ``s``, with ``coefficients`` (..., D, K)."""
-    xp = namespace(coefficients)
-    count = coefficients.shape[-1]
-    blocks = []
-    for first in range(0, s.shape[-1], BLOCK):
+    *shape, count = coefficients.shape
+    span = duration if isinstance(duration, float) else cast(duration, s)[..., None, None, None]
+    per_second = span ** cast(-np.arange(3.0)[:, None], s)
+    # Where the batch shares its times, one large product is far quicker than many small ones.
+    rows = coefficients.reshape(-1, count) if s.ndim == 1 else coefficients
+
+    def block(first: int) -> Any:
         values = basis(s[..., first : first + BLOCK]).swapaxes(-3, -2)
-        values = values.reshape(*s.shape[:-1], -1, count)
-        # Where the batch shares its times, one large product is far quicker than many small ones.
-        rows = coefficients.reshape(-1, count) if s.ndim == 1 else coefficients
-        blocks.append((rows @ values.mT).reshape(*coefficients.shape[:-1], 3, -1))
-    states = blocks[0] if len(blocks) == 1 else xp.concatenate(blocks, -1)
-    y, slope, curvature = (states[..., order, :].mT for order in range(3))
-    span = duration if isinstance(duration, float) else cast(duration, y)[..., None, None]
-    return Motion(t, y, slope / span, curvature / span**2)
+        states = (rows @ values.reshape(*s.shape[:-1], -1, count).mT).reshape(*shape, 3, -1)
+        return states * per_second
+
+    if s.shape[-1] <= BLOCK:
+        states = block(0)
+    else:
+        states = namespace(s).empty((*shape, 3, s.shape[-1]), dtype=s.dtype, device=s.device)
+        for first in range(0, s.shape[-1], BLOCK):
+            states[..., first : first + BLOCK] = block(first)
+    return Motion(t, *(states[..., order, :].mT for order in range(3)))

@@ -77,39 +77,39 @@ class Stepper:
             yd: A measured velocity, likewise.
         """
         dt = positive("dt", dt)
+        # Everything is checked before anything changes, so a refused step can be tried again.
+        push = None if coupling is None or callable(coupling) else self._flat("coupling", coupling)
         if goal is not None or y is not None or yd is not None:
-            self._correct(goal, y, yd)
+            self._correct(self._flat("goal", goal), self._flat("y", y), self._flat("yd", yd))
             if callable(coupling):
                 self._settle(self._state.t, _transition(0.0, self._span) @ self._deviation)
-        if coupling is not None:
-            push = coupling(self._state) if callable(coupling) else coupling
-            self._deviation[2] = self._flat("coupling", push)
-        self._settle(self._state.t + dt, _transition(dt, self._span) @ self._deviation)
+        if callable(coupling):
+            push = self._flat("coupling", coupling(self._state))
+        if push is not None:
+            self._deviation[2] = push
+        self._settle(self._state.t + dt, _transition(dt, self._span).dot(self._deviation))
         return self._state
 
-    def _flat(self, name: str, value: ArrayLike) -> Array:
-        flat: Array = spread(name, value, self._shape).flatten()
-        return flat
+    def _flat(self, name: str, value: ArrayLike | None) -> Array | None:
+        return None if value is None else spread(name, value, self._shape).flatten()
 
-    def _correct(self, goal: ArrayLike | None, y: ArrayLike | None, yd: ArrayLike | None) -> None:
+    def _correct(self, goal: Array | None, y: Array | None, yd: Array | None) -> None:
         """Move the plan or the state. The deviation takes up the difference."""
-        deviation = self._deviation
         if goal is not None:
-            anchor = self._flat("goal", goal)
-            shift, self._anchor = anchor - self._anchor, anchor
+            shift, self._anchor = goal - self._anchor, goal
             self._coefficients[_ANCHOR] += shift
-            deviation[:2] -= self._curves[:2, _ANCHOR, None] * shift
+            self._deviation[:2] -= self._curves[:2, _ANCHOR, None].dot(shift[None])
         if y is not None:
-            deviation[0] += self._flat("y", y) - self._state.y.ravel()
+            self._deviation[0] += y - self._state.y.ravel()
         if yd is not None:
-            deviation[1] += (self._flat("yd", yd) - self._state.yd.ravel()) * self._span
+            self._deviation[1] += (yd - self._state.yd.ravel()) * self._span
 
     def _settle(self, t: float, deviation: Array) -> None:
         """Take on a time, and the offset, slope and curvature from the plan at that time."""
         self._curves = self._basis.at(t / self._span)
         state = (self._curves.dot(self._coefficients) + deviation) * self._per_second
         state = state.reshape(3, *self._shape)
-        state.flags.writeable = False
+        state.setflags(write=False)
         self._state = State(t, state[0], state[1], state[2])
         deviation[2] = 0  # From here on, this row holds the next step's push.
         self._deviation = deviation

@@ -158,7 +158,8 @@ def test_text_mode_gives_nan_for_all_but_finite_numbers(read):
         ("x;y\n1,5;1.234\n", "1,5 on line 2 but 1.234 on line 2"),
         ("x\ty\n7\t1,234\n", "line 2: the comma in 1,234 may mark decimals or thousands"),
         ("x\n1,5\n2,25\n", "line 2: 1,5 may be one number or two"),
-        (CLEAN.replace("1.625", '"1.625'), "line 3: check the quotes"),
+        (CLEAN.replace("1.625", '"1.625'), "line 3 has a stray quote"),
+        ("some words\n" * 300, "no numbers in its first 200 rows"),
         (b"PK\x03\x04\x14\x00\x00\x00\x08\x00", "not a text table"),
     ],
 )

@@ -84,11 +84,13 @@ class Skill:
     def _check(self) -> None:
         position, turning = self.parts
         plain = plain_columns(len(self.names), self.orientation)
-        count = len(self.orientation.indices) if self.orientation else 0
+        indices = self.orientation.indices if self.orientation else []
+        count = len(indices)
         if not (
             (position.goal.shape if position else (0,)) == (len(plain),)
             and count in ((3, 4) if turning else (0,))
             and self.ends.shape == (2, len(plain) + count) == (2, len(self.names))
+            and all(isinstance(index, int) for index in indices)
             and np.isfinite(self.ends).all()
             and all(isinstance(name, str) for name in self.names)
         ):

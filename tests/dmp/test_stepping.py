@@ -37,6 +37,13 @@ def test_a_measured_state_reaches_the_coupling_and_fades_as_a_damped_spring():
     assert_allclose(state.y[1:], np.exp(-omega * 0.3) * np.array([0.1 + omega * 0.03, 0.3]))
 
 
+def test_a_refused_step_changes_nothing():
+    stepper = dmp.Stepper(LINE)
+    with pytest.raises(dmp.DMPError):
+        stepper.step(0.1, goal=[5, 5, 5], y=[1, 1, 1], coupling=np.nan)
+    assert_array_equal(stepper.step(0.1).y, dmp.Stepper(LINE).step(0.1).y)
+
+
 def test_a_rhythmic_centre_can_move(rng):
     cycle = dmp.Rhythmic(rng.normal(size=(2, 8)), [0, 0], 1.0)
     assert_allclose(run(cycle, 3, 0.1, goal=[1, 2])[-1], cycle.rollout([3]).y[0] + [1, 2])

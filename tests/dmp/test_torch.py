@@ -39,6 +39,13 @@ def test_gradients_through_retargeting_a_numpy_primitive():
     )
 
 
+def test_gradients_of_a_rollout_longer_than_one_block():
+    def rollout(weights, duration):
+        return dmp.Primitive(weights, [0], [1], duration).rollout(np.linspace(0, 2, 2500)).y[::499]
+
+    assert torch.autograd.gradcheck(rollout, tensors((1, 3), ()))
+
+
 def test_rhythmic_gradients():
     def rollout(amplitude, *fields):
         return dmp.Rhythmic(*fields).rollout([0.1, 0.7, 2.9], amplitude=amplitude).yd

@@ -106,6 +106,7 @@ def test_a_primitive_saved_from_python_plays_but_a_batch_or_damaged_file_does_no
     assert_allclose(play(Skill.load(tmp_path / "one.json")).y, XYZ, atol=1e-4)
     dmp.save(dmp.fit(T, np.stack([XYZ] * 3)), tmp_path / "batch.json")
     (tmp_path / "damaged.json").write_text(STORED.read_text().replace('"x", ', ""))
-    for name in ("batch.json", "damaged.json"):
+    (tmp_path / "floats.json").write_text(STORED.read_text().replace("[3, 4,", "[3.0, 4,"))
+    for name in ("batch.json", "damaged.json", "floats.json"):
         with pytest.raises(SimadaptError, match="does not hold one motion"):
             Skill.load(tmp_path / name)
