@@ -55,9 +55,9 @@ class ReachEnv(gymnasium.Env):
 
 def spaces(simulation: Simulation) -> tuple[Box, Box]:
     """The observation space and the action space of one copy."""
-    sample = simulation.view.observe(simulation.situation[np.arange(1)])[0]
-    low, high = (0, 255) if sample.dtype == np.uint8 else (-1, 1)
-    return Box(low, high, sample.shape, sample.dtype), Box(-1, 1, (simulation.task.dims,))
+    shape = simulation.config.view.shape(simulation.task)
+    observations = Box(0, 255, shape, np.uint8) if len(shape) == 3 else Box(-1, 1, shape)
+    return observations, Box(-1, 1, (simulation.task.dims,))
 
 
 for _task in (Navigation, Manipulation):

@@ -17,7 +17,7 @@ class HeightMemory:
     """
 
     def __init__(self, task: Task, grid: Grid, camera: Camera) -> None:
-        self._task, self._grid = task, grid
+        self._task, self._grid, self._centers = task, grid, grid.centers() @ [1, 1j]
         # On the plane, only whether a cell is blocked matters, and not up to what height.
         tallest = max(task.obstacle_height_m[1], 1.5 * task.blind_m)
         steps = np.linspace(task.blind_m, tallest, 2 if task.dims == 2 else 6)
@@ -44,7 +44,7 @@ class HeightMemory:
 
     def vouch_for(self, center: np.ndarray, radius_m: float) -> None:
         """Trust that nothing hides in this ball. Obstacles that were seen there stay."""
-        near = np.linalg.norm(self._grid.centers() - center[:2], axis=-1) < radius_m
+        near = np.abs(self._centers - complex(*center[:2])) < radius_m
         below = max(0.0, center[2] - radius_m) if self._task.dims == 3 else 0.0
         self._free_above[near] = np.minimum(self._free_above[near], below)
 

@@ -6,7 +6,10 @@ from typing import Protocol
 import numpy as np
 
 from adapt.errors import check_choice, check_range
+from adapt.rsr.grid import Grid
+from adapt.rsr.space import FreeSpace
 from adapt.rsr.synthetic import STACKED_FRAMES, Situation, synthetic_images
+from adapt.rsr.task import Task
 
 
 class View(Protocol):
@@ -33,6 +36,14 @@ class ViewConfig:
     def build(self) -> View:
         return PolarView() if self.kind == "polar" else ImageView(self.resolution)
 
+    def shape(self, task: Task) -> tuple[int, ...]:
+        """The shape of one observation."""
+        space, origin = (
+            FreeSpace(task, Grid((0, 0), 1, (1, 1)), np.zeros(1), 1),
+            np.zeros(task.dims),
+        )
+        return self.build().observe(Situation.single(space, [origin], origin)).shape[1:]
+
 
 class PolarView:
     """The clearance on rings about the agent, the goal and the last move, facing the goal.
@@ -49,7 +60,8 @@ class PolarView:
         points = np.repeat(situation.positions[:, None].astype(np.float32), offsets.shape[1], 1)
         points[..., 0] += offsets.real
         points[..., 1] += offsets.imag
-        rings = space.clearance(points, situation.layouts[:, None]) / (task.view_m / 4)
+        rings = space.clearance(points, situation.layouts[:, None])
+        rings /= np.abs(rings) + task.step_m  # finest where a gap is just wide enough
         to_goal = situation.goals - situation.positions
         ahead, distance = np.hypot(to_goal[:, 0], to_goal[:, 1]), situation.distances
         came = (situation.trails[:, 0] - situation.trails[:, 1]) / task.step_m

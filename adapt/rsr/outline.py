@@ -21,10 +21,12 @@ def find_ball(points: np.ndarray, region: np.ndarray, flat_m: float, name: str =
         flat_m: an object taller than this has its lowest quarter left out, because the plane
             behind it shows through the edge of its mask.
     """
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(region.view(np.uint8))
-    if count < 2:
+    x, y, width, height = cv2.boundingRect(region.view(np.uint8))
+    if not width:
         return None
-    own = points[labels == 1 + stats[1:, cv2.CC_STAT_AREA].argmax()]
+    window = np.s_[y : y + height, x : x + width]
+    _, labels = cv2.connectedComponents(region[window].astype(np.uint8))
+    own = points[window][labels == 1 + np.bincount(labels.ravel())[1:].argmax()]
     own = own[np.isfinite(own[:, 2])]
     if len(own) < _FEWEST_PIXELS:
         return None

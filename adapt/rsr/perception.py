@@ -44,7 +44,8 @@ class Perception:
             for name in [names] if isinstance(names, str) else names:
                 check_choice(f"the segmenter's class for {role}", name, self._classes)
         self._segmenter, self._roles, self._task, self._grid = segmenter, roles, task, grid
-        self._is_obstacle = np.isin(self._classes, roles.obstacles)
+        self._is_obstacle = np.zeros(256, np.uint8)
+        self._is_obstacle[: len(self._classes)] = np.isin(self._classes, roles.obstacles)
         self._size, self._camera = (camera.height, camera.width), _working_camera(camera)
         self._target = Sightings()
         self.memory = HeightMemory(task, grid, self._camera)
@@ -52,9 +53,9 @@ class Perception:
         self.agent: Ball | None = None
 
     def update(
-        self, frame: Frame, is_robot: Callable[[np.ndarray], np.ndarray] | None = None
+        self, frame: Frame, is_robot: Callable[[Ball | None, np.ndarray], np.ndarray] | None = None
     ) -> None:
-        """Take in a frame. `is_robot` marks the robot's own points, whatever their class."""
+        """Take in a frame. `is_robot(agent, points)` marks the robot's own, of any class."""
         if frame.depth.shape != self._size:
             raise SimadaptError(
                 f"the frame is {frame.depth.shape[1]} x {frame.depth.shape[0]}, and the "
@@ -72,11 +73,13 @@ class Perception:
         flat_m = self._task.blind_m / 2
         self.agent = find_ball(points, agent, flat_m, roles.agent)
         self._target.add(find_ball(points, target & apart, flat_m, roles.target))
-        region = self._is_obstacle.take(self.mask) & apart
+        region = cv2.LUT(self.mask, self._is_obstacle).view(bool) & apart
         # At an obstacle's edge, a low point is the plane behind it and the sensor's noise.
         inner = cv2.erode(region.view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)
         obstacles = points[inner | (region & (points[..., 2] > flat_m))]
-        self.memory.update(depth, obstacles[~is_robot(obstacles)] if is_robot else obstacles)
+        if is_robot:
+            obstacles = obstacles[~is_robot(self.agent, obstacles)]
+        self.memory.update(depth, obstacles)
 
     @property
     def target(self) -> Ball | None:

@@ -72,6 +72,7 @@ class PolicyPilot:
         self._policy, self._may_plan = policy, waypoints != "never"
         self._guide = PlannerPilot() if waypoints == "always" else None
         self._path: list[np.ndarray] = []
+        self._stalls = self._last_stall = 0
 
     @property
     def guided(self) -> bool:
@@ -79,20 +80,27 @@ class PolicyPilot:
         return self._guide is not None
 
     def __call__(self, space: FreeSpace, position: np.ndarray, goal: np.ndarray) -> np.ndarray:
+        task = space.task
         self._path.append(position)
-        if self._may_plan and not self._guide and self._stalled(space.task.step_m, goal):
-            self._guide = PlannerPilot()
+        if self._may_plan and self._stalled(task.step_m, goal):
+            self._stalls += self.guided
+            self._guide, self._last_stall = self._guide or PlannerPilot(), len(self._path)
         if self._guide:
-            ahead = self._guide.waypoint(space, position, goal, space.task.view_m / 2)
+            # Each further stall brings the waypoints nearer, and leaves less to go wrong.
+            lookahead_m = max(task.view_m / 2 * 0.5**self._stalls, 1.5 * task.step_m)
+            ahead = self._guide.waypoint(space, position, goal, lookahead_m)
             goal = goal if ahead is None else ahead
         return self._policy(Situation.single(space, self._path, goal))[0]
 
     def _stalled(self, step_m: float, goal: np.ndarray) -> bool:
         """Whether it is back where it was a while ago, as when stuck, dithering or circling."""
-        position, earlier = self._path[-1], np.array(self._path[:-_PATIENCE_STEPS])
+        position, earlier = (
+            self._path[-1],
+            np.array(self._path[self._last_stall : -_PATIENCE_STEPS]),
+        )
         if not len(earlier) or np.linalg.norm(goal - position) < step_m:
             return False
-        return bool(np.linalg.norm(earlier - position, axis=-1).min() < step_m / 2)
+        return bool(np.linalg.norm(earlier - position, axis=-1).min() < step_m)
 
 
 def guard(space: FreeSpace, position: np.ndarray, move: np.ndarray) -> np.ndarray:

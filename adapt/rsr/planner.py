@@ -24,13 +24,15 @@ class Planner:
             for low, high in zip(space.low, space.high, strict=True)
         ]
         lattice = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
-        free = space.clearance(lattice, layout) >= 0
+        clearance = space.clearance(lattice, layout)
+        free = clearance >= 0
         self._nodes = lattice[free]
         self._next = np.full(len(self._nodes), -1)
         self._last = self._nearest(self.goal)
         if self._last is not None:
-            room = ndimage.distance_transform_edt(free)[free] * self._spacing
-            cost = 1 + 4 * np.clip(1 - room / space.radius_m, 0, 1) ** 2
+            # In space, clearance is vertical, and the lattice measures the room to the side.
+            room = np.minimum(clearance, ndimage.distance_transform_edt(free) * self._spacing)[free]
+            cost = 1 + 40 * np.clip(1 - room / space.radius_m, 0, 1) ** 6
             graph = _lattice_graph(free, cost)
             _, self._next = dijkstra(graph, False, self._last, return_predecessors=True)
 
@@ -56,7 +58,9 @@ def waypoint(
     """The farthest point of `route` within `lookahead_m` that a straight move reaches."""
     travelled = np.cumsum(np.linalg.norm(np.diff(route, axis=0, prepend=[position]), axis=-1))
     ahead = route[: max(2, np.searchsorted(travelled, lookahead_m))]
-    reached = np.flatnonzero(space.allows(position, ahead))
+    # A short cut must keep most of the room that the route has, or it would graze every corner.
+    room = np.minimum.accumulate(np.minimum(space.clearance(ahead), space.task.step_m))
+    reached = np.flatnonzero(space.clearance_along(position, ahead) >= 0.7 * room)
     return ahead[max(reached.max(initial=0), 1)]
 
 

@@ -63,7 +63,6 @@ class Policy:
         meta = {
             "task": asdict(self.task),
             "view": asdict(self.view),
-            "observation_shape": self.actor.shape,
             "has_segmenter": self.segmenter is not None,
         }
         weights = {name: value.numpy() for name, value in self.actor.state_dict().items()}
@@ -79,7 +78,7 @@ class Policy:
                 ViewConfig(**meta["view"]),
                 arrays.pop("curve"),
             )
-            actor = Actor(meta["observation_shape"], task.dims)
+            actor = Actor(view.shape(task), task.dims)
             actor.load_state_dict({name: torch.tensor(value) for name, value in arrays.items()})
             segmenter = FcnSegmenter.load(folder) if meta["has_segmenter"] else None
         except (KeyError, TypeError, RuntimeError) as error:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from adapt.errors import check_range
+from adapt.errors import SimadaptError, check_choice, check_range
 from adapt.progress import progress
 from adapt.rsr.problems import Problems
 from adapt.rsr.scene import Scene
@@ -29,10 +29,10 @@ class PpoConfig:
         steps: simulation steps in all, rounded up to whole iterations.
         copies, rollout_steps: each iteration steps this many episodes this many times.
         decay: whether both learning rates fall linearly to zero.
-        accelerator: torch's name for a device, such as `cpu` or `cuda`.
+        accelerator: `cpu`, `cuda`, or `auto` for a GPU where there is one.
     """
 
-    steps: int = 1_500_000
+    steps: int = 1_200_000
     copies: int = 256
     rollout_steps: int = 32
     epochs: int = 3
@@ -48,6 +48,7 @@ class PpoConfig:
     def __post_init__(self) -> None:
         for key in ("steps", "copies", "rollout_steps", "epochs"):
             check_range(f"ppo.{key}", getattr(self, key), 1)
+        check_choice("ppo.accelerator", self.accelerator, ("cpu", "cuda", "auto"))
         check_range("ppo.batch_size", self.batch_size, 2, self.copies * self.rollout_steps)
         for key in (
             "policy_learning_rate",
@@ -72,6 +73,8 @@ def train_policy(
     from adapt.rsr.ppo import ActorCritic, TwoRatePPO
     from adapt.rsr.vec_env import BatchedEnv
 
+    if config.accelerator == "cuda" and not torch.cuda.is_available():
+        raise SimadaptError("ppo.accelerator is cuda, and torch finds no GPU")
     rng = np.random.default_rng(seed)
     problems = Problems.around(scene, task, simulation.layouts, rng)
     env = BatchedEnv(Simulation(problems, simulation, config.copies, rng))

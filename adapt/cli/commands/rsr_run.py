@@ -4,7 +4,7 @@
   episodes=200       unseen episodes to score on, in a simulated stand-in for the real world
   scene=DIR          train for your own scene, from `rsr scene`; add segmenter=DIR to deploy it
   experiment=quick   a small run to try things out; `paper` is the paper's network and Table 1
-  ppo.steps=1500000  simulation.view.kind=polar|image  simulation.reward=progress|paper  seed=0
+  ppo.steps=1200000  simulation.view.kind=polar|image  simulation.reward=progress|paper  seed=0
 
 It writes scores.csv, learning curves, an animation and report.html, and `out` is then a
 `policy=`. An interrupted run goes on from its last finished stage.

@@ -81,7 +81,7 @@ class ArmDrive:
     def predicted(self) -> np.ndarray:
         return self._arm.skeleton(self._joints if self._sent is None else self._sent)[-1]
 
-    def covers(self, state: np.ndarray, points: np.ndarray) -> np.ndarray:
+    def covers(self, state: np.ndarray, seen: Ball | None, points: np.ndarray) -> np.ndarray:
         skeleton, covered = self._arm.skeleton(state), np.zeros(len(points), bool)
         for start, link in zip(skeleton, np.diff(skeleton, axis=0), strict=False):
             along = np.clip((points - start) @ link / (link @ link + 1e-12), 0, 1)

@@ -1,6 +1,7 @@
 """A round differential-drive base. Points and turns in the plane are complex numbers here."""
 
 import cmath
+import statistics
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,7 +64,8 @@ class BaseDrive:
         self._task, self._config = task, config
         self._mean, self._covariance = np.zeros(2, complex), np.diag([1e6, 1]).astype(complex)
         self._odometry: np.ndarray | None = None
-        self._heading, self._radius_m, self._sent = 0.0, 0.0, np.zeros(2)
+        self._heading, self._sent = 0.0, np.zeros(2)
+        self._radii: list[float] = []
 
     def update(self, state: np.ndarray, seen: Ball | None) -> bool:
         step = 0j if self._odometry is None else complex(*(state - self._odometry)[:2])
@@ -76,23 +78,23 @@ class BaseDrive:
         return agreed
 
     def _correct(self, seen: Ball) -> bool:
-        surprise = complex(*seen.center_m[:2]) - self._mean[0]
-        # A view that is partly hidden is off centre by about as much as its radius is short.
-        short_m = max(0, 0.95 * self._radius_m - seen.radius_m)
-        variance = self._covariance[0, 0].real + self._config.fix_noise_m**2 + (3 * short_m) ** 2
-        if seen.radius_m < self._task.agent_radius_m / 2 or (
-            abs(surprise) > self._task.agent_radius_m + 3 * variance**0.5
-        ):
+        surprise, radius_m = complex(*seen.center_m[:2]) - self._mean[0], self._task.agent_radius_m
+        variance = self._covariance[0, 0].real + self._config.fix_noise_m**2
+        if seen.radius_m < radius_m / 2 or abs(surprise) > radius_m + 3 * variance**0.5:
             return False
+        # An outline that is partly hidden, or has spilt over, is off centre as well as off size.
+        self._radii.append(seen.radius_m)
+        variance += (2 * (seen.radius_m - statistics.median(self._radii))) ** 2
+        if self._knows_heading:
+            variance = max(variance, abs(surprise / 2) ** 2)
         gain = self._covariance[:, 0] / variance
         self._mean = self._mean + gain * surprise
         self._covariance = self._covariance - np.outer(gain, self._covariance[0])
-        self._radius_m = max(0.99 * self._radius_m, seen.radius_m)
         return True
 
     @property
     def position(self) -> np.ndarray | None:
-        return self._mean[:1].view(float) if self._radius_m else None
+        return self._mean[:1].view(float) if self._radii else None
 
     @property
     def predicted(self) -> np.ndarray:
@@ -106,10 +108,10 @@ class BaseDrive:
         # If wheels turn and the camera sees no motion, r shrinks to zero and has no direction.
         return self._covariance[1, 1].real < _HEADING_FOUND_VARIANCE and abs(self._mean[1]) > 0.4
 
-    def covers(self, state: np.ndarray, points: np.ndarray) -> np.ndarray:
-        if self.position is None:
-            return np.zeros(len(points), bool)
-        return np.linalg.norm(points[:, :2] - self.predicted, axis=-1) < self._task.agent_radius_m
+    def covers(self, state: np.ndarray, seen: Ball | None, points: np.ndarray) -> np.ndarray:
+        center = self.predicted if seen is None else seen.center_m[:2]
+        reach_m = self._task.agent_radius_m + self._task.margin_m
+        return np.linalg.norm(points[:, :2] - center, axis=-1) < reach_m
 
     def command(self, move: np.ndarray, space: FreeSpace) -> np.ndarray:
         period_s = self._task.period_s

@@ -27,7 +27,7 @@ class Drive(Protocol):
     def predicted(self) -> np.ndarray:
         """Where it will be when the next command takes effect."""
 
-    def covers(self, state: np.ndarray, points: np.ndarray) -> np.ndarray:
+    def covers(self, state: np.ndarray, seen: Ball | None, points: np.ndarray) -> np.ndarray:
         """Which of (N, 3) points lie on the robot."""
 
     def command(self, move: np.ndarray, space: FreeSpace) -> np.ndarray:

@@ -1,5 +1,6 @@
 """A fixed RGB-D camera with noise, holes, and a calibration that is slightly wrong."""
 
+import os
 from dataclasses import dataclass
 
 import cv2
@@ -57,8 +58,18 @@ class Sensor:
     Making a renderer takes as long as a whole episode, so one serves them all.
     """
 
-    def __init__(self, assets: mujoco.MjModel, config: CameraConfig) -> None:
-        self._config = config
+    def __init__(
+        self, assets: mujoco.MjModel, config: CameraConfig, rng: np.random.Generator
+    ) -> None:
+        self._config, shape = config, (config.height, config.width)
+        # Each frame shifts these by a random amount, at a tenth of the cost of drawing anew.
+        self._noise = (
+            rng.standard_normal(shape, np.float32),
+            rng.random(shape, np.float32),
+            rng.integers(0, 9, (*shape, 3), np.uint8),
+        )
+        # Mesa's worker threads cost more than they save on images this small.
+        os.environ.setdefault("LP_NUM_THREADS", "0")
         self._renderer = make_renderer(assets, config.width, config.height)
         self._view, self._options = mujoco.MjvCamera(), mujoco.MjvOption()
         self._view.type, self._view.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, 0
@@ -73,14 +84,12 @@ class Sensor:
         rgb = renderer.render()
         renderer.enable_depth_rendering()
         depth = renderer.render()
+        gauss, uniform, grain = (np.roll(noise, rng.integers(noise.size)) for noise in self._noise)
         # Such sensors fail at random, and above all where depth jumps.
         jump = cv2.morphologyEx(depth, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
-        chance = np.where(jump > 0.04 * depth, config.edge_holes, config.holes)
-        depth += config.depth_noise_per_m * depth**2 * rng.standard_normal(depth.shape, np.float32)
-        depth *= rng.random(depth.shape, np.float32) >= chance
-        grain = rng.integers(0, 9, rgb.shape, np.uint8)
-        rgb = cv2.addWeighted(rgb, 1, grain, 1, -4)
-        return Frame(rgb, np.round(depth, 3), data.time)
+        lost = (uniform < config.holes) | ((jump > 0.04 * depth) & (uniform < config.edge_holes))
+        depth += config.depth_noise_per_m * depth**2 * gauss
+        return Frame(cv2.addWeighted(rgb, 1, grain, 1, -4), np.round(depth * ~lost, 3), data.time)
 
     def geoms(self, model: mujoco.MjModel, data: mujoco.MjData) -> np.ndarray:
         """The id of the geom at each pixel; -1 where there is none."""

@@ -59,10 +59,13 @@ class World:
         for index in range(count):
             episode = self.episode(index, split)
             robot, physics = episode.begin()
-            frame = robot.read().frame
-            labels = [physics.label(geom) for geom in range(physics.model.ngeom)] + ["none"]
-            ids = np.array([self.classes.index(n) if n in self.classes else 0 for n in labels])
-            yield frame, ids.astype(np.uint8)[episode.sensor.geoms(physics.model, physics.data)]
+            yield robot.read().frame, self.true_mask(episode, physics)
+
+    def true_mask(self, episode: Episode, physics: Physics) -> np.ndarray:
+        """The class of each pixel, as the episode now stands."""
+        labels = [physics.label(geom) for geom in range(physics.model.ngeom)] + ["no geom"]
+        ids = [self.classes.index(label) if label in self.classes else 0 for label in labels]
+        return np.array(ids, np.uint8)[episode.sensor.geoms(physics.model, physics.data)]
 
     def _attempt(self, index: int, split: str, rng: np.random.Generator) -> Episode | None:
         task, setting, must_block = self.task, self._setting, index % 2 == 0
@@ -129,8 +132,9 @@ class World:
 
     def _sensor(self, split: str) -> Sensor:
         if split not in self._sensors:
-            assets = build_assets(self._setting.mount, self._rng(1, SPLITS.index(split)))
-            self._sensors[split] = Sensor(assets, self.config.camera)
+            rng = self._rng(1, SPLITS.index(split))
+            assets = build_assets(self._setting.mount, rng)
+            self._sensors[split] = Sensor(assets, self.config.camera, rng)
         return self._sensors[split]
 
     def _rng(self, *stream: int) -> np.random.Generator:

@@ -1,0 +1,141 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from adapt.rsr.controller import ControlConfig, Controller
+from adapt.rsr.deployment import deploy
+from adapt.rsr.pilots import PlannerPilot, straight
+from adapt.rsr.robots.arm import ArmConfig, ArmDrive
+from adapt.rsr.robots.base import BaseConfig, BaseDrive, advance
+from adapt.rsr.robots.drive import Halt
+from adapt.rsr.scene import Ball, Scene
+from adapt.rsr.space import FreeSpace
+from adapt.rsr.task import Manipulation, Navigation
+from adapt.rsr.trial import play
+
+
+@pytest.fixture
+def rig(world, task, true_masks, monkeypatch):
+    """A blocked episode, and controllers for it that have true masks and need no training."""
+    episode = world.episode(2)
+    robot, truth = episode.begin()
+    monkeypatch.setattr(type(episode), "begin", lambda _: (robot, truth))
+    calls, segmenter = [], true_masks(world, episode, truth)
+    send, stop = robot.send, robot.stop
+    robot.send = lambda command: (calls.append(command), send(command))
+    robot.stop = lambda: (calls.append(None), stop())
+
+    def controller(pilot=None, hide=lambda mask: mask, **settings):
+        def masks(frame, camera):
+            return hide(segmenter(frame, camera))
+
+        masks.classes = world.classes
+        scene = Scene(task.grid, np.zeros(task.grid.shape))
+        policy = SimpleNamespace(task=task, scene=scene, segmenter=masks)
+        config = ControlConfig(**settings)
+        return Controller(policy, robot.camera, episode.roles, config, pilot or PlannerPilot())
+
+    return SimpleNamespace(episode=episode, robot=robot, calls=calls, controller=controller)
+
+
+def test_it_arrives_within_its_limits_though_the_target_is_seen_only_at_first(rig, task):
+    def hide(mask):
+        return mask * (mask < 3) if len(rig.calls) > 3 else mask
+
+    outcome = play(rig.episode, rig.controller(hide=hide))
+    assert (outcome.blocked, outcome.failure) == (True, "")
+    assert rig.calls[-1] is None
+    commands = np.array([call for call in rig.calls if call is not None])
+    if task.dims == 2:
+        assert (np.abs(commands) <= (task.speed_m_s + 1e-9, np.pi)).all()
+    else:
+        assert np.abs(np.diff(commands, axis=0)).max() <= np.pi * task.period_s
+
+
+def test_driving_straight_on_a_blocked_episode_is_scored_as_a_collision(rig):
+    outcome = play(rig.episode, rig.controller(straight, guard=False))
+    assert outcome.collided
+    assert outcome.failure.startswith("touched an obstacle at step")
+
+
+@pytest.mark.parametrize("fault", ["stale", "lost", "state", "error", "interrupt"])
+def test_a_fault_stops_the_robot(rig, task, fault):
+    read, last = rig.robot.read, []
+
+    def faulty_read():
+        last.append(read())
+        if len(last) <= 3 or fault == "lost":
+            return last[-1]
+        if fault == "stale":
+            return replace(last[-1], frame=last[2].frame)
+        if fault == "state":
+            return replace(last[-1], state=last[-1].state * np.nan)
+        raise OSError(fault) if fault == "error" else KeyboardInterrupt(fault)
+
+    def hide(mask):
+        return mask * (mask != 1) if fault == "lost" and len(last) > 3 else mask
+
+    rig.robot.read = faulty_read
+    with pytest.raises((Halt, OSError, KeyboardInterrupt), match=fault):
+        deploy(rig.robot, rig.controller(hide=hide, stale_s=0.3, lost_s=0.3))
+    assert rig.calls[0] is not None
+    assert rig.calls[-1] is None
+    assert len(rig.calls) <= 4 + 0.31 / task.period_s
+
+
+@pytest.mark.parametrize(("hidden", "message"), [([1], "agent is lost"), ([3, 4, 5, 6], "target")])
+def test_it_never_moves_without_the_agent_and_the_target(rig, hidden, message):
+    controller = rig.controller(hide=lambda mask: mask * ~np.isin(mask, hidden), lost_s=0.3)
+    with pytest.raises(Halt, match=message):
+        deploy(rig.robot, controller)
+    assert all(call is None for call in rig.calls)
+
+
+def drive_base(heading, steps, seen_for, wheels_grip=True):
+    """An ideal base, one step late, told to go along +x. Gives its true and believed positions."""
+    task, rng = Navigation(), np.random.default_rng(0)
+    drive, space = (
+        BaseDrive(task, BaseConfig()),
+        FreeSpace(task, task.grid, np.zeros(task.grid.shape), 0.2),
+    )
+    true, odometry, active = (
+        (np.array([-1.0, 0]), heading),
+        (np.array([40.0, -7]), 2.0),
+        np.zeros(2),
+    )
+    for step in range(steps):
+        seen = Ball(np.append(true[0] + rng.normal(0, 0.005, 2), 0.2), 0.17, 0.4)
+        drive.update(np.append(*odometry), seen if step < seen_for else None)
+        believed, now = drive.position, true[0]
+        sent = drive.command(np.array([0.1, 0]), space)
+        true, odometry = advance(*true, active * wheels_grip, 0.2), advance(*odometry, active, 0.2)
+        active = sent
+    return now, believed
+
+
+@pytest.mark.parametrize("heading", [0.0, 1.4, 3.0, -2.0])
+def test_a_base_finds_its_heading_and_goes_on_by_odometry_while_hidden(heading):
+    true, believed = drive_base(heading, steps=24, seen_for=18)
+    assert true[0] > 0.4
+    assert abs(true[1]) < 0.25
+    assert believed == pytest.approx(true, abs=0.03)
+
+
+def test_a_base_whose_wheels_spin_is_halted():
+    with pytest.raises(Halt, match="does not move as its odometry says"):
+        drive_base(0.0, steps=20, seen_for=20, wheels_grip=False)
+
+
+def test_an_arm_is_not_swung_from_another_posture_nor_outrun():
+    task, arm, up = Manipulation(), ArmConfig(), np.array([0, 0, 0.025])
+    joints = arm.inverse(np.array([0.5, 0, 0.12]), np.zeros(6))
+    drive = ArmDrive(task, arm)
+    drive.update(joints + np.array([0, 0, 0, 1, 0, 0]), None)
+    with pytest.raises(Halt, match="tool pointing down"):
+        drive.command(up, None)
+    drive.update(joints, None)  # and there it sticks
+    targets = [arm.skeleton(drive.command(up, None))[-1, 2] for _ in range(8)]
+    assert targets[0] == pytest.approx(0.145)
+    assert max(targets) <= 0.12 + 4 * task.step_m + 1e-9

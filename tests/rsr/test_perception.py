@@ -1,0 +1,114 @@
+import mujoco
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from adapt.errors import SimadaptError
+from adapt.rsr.camera import Frame
+from adapt.rsr.memory import HeightMemory
+from adapt.rsr.outline import Sightings, find_ball
+from adapt.rsr.perception import Perception, Roles, build_scene
+from adapt.rsr.scene import Ball
+from adapt.rsr.task import Navigation
+from adapt.rsr.worlds.sensor import Mount
+
+
+def test_one_frame_gives_the_agent_the_target_and_the_obstacles(world, task, true_masks):
+    radius = task.agent_radius_m
+    for index in (1, 3, 5):
+        episode = world.episode(index)
+        robot, truth = episode.begin()
+        frame, segmenter = robot.read().frame, true_masks(world, episode, truth)
+        scene = build_scene(frame, robot.camera, segmenter, episode.roles, task)
+        goal = (scene.target.center_m + np.array([0, 0, task.goal_height_m]))[: task.dims]
+        assert np.linalg.norm(goal - episode.goal) < task.tolerance_m
+        assert np.linalg.norm(scene.agent.center_m[:2] - episode.start[:2]) < 0.6 * radius
+        assert scene.agent.radius_m == pytest.approx(radius, rel=0.35)
+
+        tops = _true_heights(truth, task.grid)
+        near = np.ones((5, 5), bool)
+        assert not scene.heights[~ndimage.binary_dilation(tops > 0, near)].any()  # no clutter
+        solid = ndimage.binary_erosion(tops > 1.5 * task.blind_m)
+        assert (scene.blocked[solid] > 0.8 * tops[solid]).all()
+
+
+def _true_heights(truth, grid):
+    model, down = truth.model, np.array([0, 0, -1.0])
+    groups = model.geom_group.copy()
+    model.geom_group[:] = [truth.label(g) == "obstacle" for g in range(model.ngeom)]
+    only = np.array([0, 1, 0, 0, 0, 0], np.uint8)
+    reach = np.array([
+        mujoco.mj_ray(model, truth.data, np.append(xy, 2), down, only, True, -1, None)
+        for xy in grid.centers().reshape(-1, 2)
+    ])  # fmt: skip
+    model.geom_group[:] = groups
+    return np.where(reach < 0, 0, 2 - reach).reshape(grid.shape)
+
+
+def test_holes_at_the_targets_centre_do_not_move_it(worlds, true_masks):
+    world = worlds["navigation"]
+    episode = world.episode(1)
+    robot, truth = episode.begin()
+    frame, segmenter = robot.read().frame, true_masks(world, episode, truth)
+    u, v = robot.camera.project(np.append(episode.goal, 0)).round().astype(int)
+    for hole in (0, np.nan):
+        frame.depth[v - 2 : v + 3, u - 2 : u + 3] = hole
+        scene = build_scene(frame, robot.camera, segmenter, episode.roles, world.task)
+        assert np.linalg.norm(scene.target.center_m[:2] - episode.goal) < 0.05
+
+
+def test_a_wrong_class_or_frame_size_is_named(worlds, true_masks):
+    world = worlds["navigation"]
+    segmenter, camera, task = true_masks(world, None, None), world.calibration, world.task
+    with pytest.raises(SimadaptError, match=r"'lion'; choose from background, robot"):
+        Perception(segmenter, camera, Roles(target="lion"), task, task.grid)
+    frame = Frame(np.zeros((480, 640, 3), np.uint8), np.ones((480, 640), np.float32))
+    with pytest.raises(SimadaptError, match=r"640 x 480.*240 x 180"):
+        build_scene(frame, camera, segmenter, Roles(), task)
+
+
+def test_memory_keeps_what_is_hidden_and_drops_what_is_seen_through():
+    task, camera = Navigation(), Mount((0, -0.01, 5), (0, 0, 0), 60).camera(200, 150)
+    floor = np.full((150, 200), 5, np.float32)
+    box, screened = floor.copy(), floor.copy()
+    box[65:85, 90:110], screened[50:100, 70:130] = 4.5, 3
+    nothing, middle = np.empty((0, 3)), task.grid.cells(np.zeros(2))[:2]
+
+    memory = HeightMemory(task, task.grid, camera)
+    memory.update(screened, nothing)
+    assert memory.unseen[middle] > 0
+    memory.update(box, camera.back_project(box)[box < 5])
+    assert not memory.unseen[:30].any()
+    for hidden in (screened, 0 * floor):
+        memory.update(hidden, nothing)
+        assert memory.heights[middle] == pytest.approx(0.5, abs=0.01)
+    memory.vouch_for(np.zeros(2), 0.3)
+    assert memory.heights[middle] > 0
+    memory.update(floor, nothing)
+    assert not (memory.heights.any() or memory.unseen.any())
+
+
+def test_a_ball_ignores_specks_and_pixels_that_spill_onto_something_nearer():
+    y, x = np.mgrid[-20:21, -20:21] / 100
+    points = np.dstack([x + 1, y + 2, np.full_like(x, 0.05)])
+    region = np.hypot(x, y) <= 0.1
+    region[0, :3] = region[20, 31:33] = True
+    points[20, 31:33] += (0.2, 0, 0.3)
+    ball = find_ball(points, region, flat_m=0.02)
+    assert ball.center_m == pytest.approx([1, 2, 0.025], abs=1e-3)
+    assert ball.radius_m == pytest.approx(0.1, rel=0.03)
+    assert find_ball(points * np.nan, region, 0.02) is None
+
+
+def test_sightings_outlast_partial_views_and_one_bad_mask_and_follow_a_move():
+    sightings = Sightings()
+
+    def see(x, radius, times):
+        for _ in range(times):
+            sightings.add(Ball(np.array([x, 0, 0]), radius, 0))
+        return sightings.ball.center_m[0]
+
+    see(0.03, 0.06, 5)
+    assert see(0.0, 0.1, 4) == 0
+    assert see(0.03, 0.06, 50) == see(0.5, 0.2, 1) == 0
+    assert see(1.0, 0.1, 10) == 1
