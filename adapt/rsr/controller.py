@@ -9,7 +9,7 @@ import numpy as np
 from adapt.errors import SimadaptError, check_choice, check_range
 from adapt.rsr.camera import Camera
 from adapt.rsr.perception import Perception, Roles
-from adapt.rsr.pilots import WAYPOINTS, Pilot, PolicyPilot, guard
+from adapt.rsr.pilots import WAYPOINTS, Pilot, PolicyPilot, guard, straight
 from adapt.rsr.robots import Reading
 from adapt.rsr.robots.arm import ArmConfig, ArmDrive
 from adapt.rsr.robots.base import BaseConfig, BaseDrive
@@ -91,7 +91,7 @@ class Controller:
         task, perception, drive = self.task, self._perception, self._drive
         self._perceive(reading)
         position, target = drive.position, perception.target
-        if position is None or target is None or not self._found:
+        if target is None or not self._found:
             return Decision(None, perception.mask)
 
         goal = (target.center_m + np.array([0, 0, task.goal_height_m]))[: task.dims]
@@ -99,11 +99,13 @@ class Controller:
         for point in [goal] if self._moving else [goal, position]:
             perception.memory.vouch_for(point, self._radius_m + 2 * task.cell_m)
         space = FreeSpace(task, self._grid, perception.scene().blocked, self._radius_m)
+        if np.linalg.norm(space.clip(position) - position) > task.step_m:
+            raise Halt(f"the agent is at {position.round(3)}, outside the task's workspace")
         self._moving, soon = True, drive.predicted
         left_m, soon_left_m = np.linalg.norm([goal - position, goal - soon], axis=-1)
         move = np.zeros(task.dims)
         if soon_left_m > task.arrival_m:
-            move = self.pilot(space, soon, goal)
+            move = straight(space, soon, space.clip(soon + self.pilot(space, soon, goal)))
             move = guard(space, soon, move) if self._config.guard else move
         decision = Decision(None, perception.mask, Situation.single(space, [position], goal))
         if soon_left_m <= task.arrival_m and left_m <= 1.5 * task.arrival_m:
@@ -114,7 +116,8 @@ class Controller:
         config, now_s, frame = self._config, reading.time_s, reading.frame
         if not abs(age_s := now_s - frame.time_s) <= config.stale_s:
             raise Halt(f"the camera's frames are stale: the newest is {age_s:.2f} s old")
-        if reading.state.shape != (3 * self.task.dims - 3,) or not np.isfinite(reading.state).all():
+        size = 3 if self.task.dims == 2 else 6
+        if reading.state.shape != (size,) or not np.isfinite(reading.state).all():
             raise Halt(f"the robot's state, {reading.state}, does not fit {self.task.name}")
         if np.isnan(self._started_s):
             self._started_s = self._confirmed_s = now_s

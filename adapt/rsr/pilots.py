@@ -108,7 +108,7 @@ def guard(space: FreeSpace, position: np.ndarray, move: np.ndarray) -> np.ndarra
     length = np.linalg.norm(move)
     nudges = np.indices((5,) * len(move)).reshape(len(move), -1).T / 2 - 1
     options = move + length * nudges * 0.75
-    options *= length / np.maximum(np.linalg.norm(options, axis=-1, keepdims=True), length + 1e-12)
     options = space.clip(position + options) - position
+    options *= length / np.maximum(np.linalg.norm(options, axis=-1, keepdims=True), length + 1e-12)
     options = np.vstack([options[space.allows(position, position + options)], 0 * move])
     return options[np.linalg.norm(options - move, axis=-1).argmin()]

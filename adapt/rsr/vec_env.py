@@ -25,7 +25,10 @@ class BatchedEnv(VecEnv):
         super().__init__(len(simulation.steps), *spaces(simulation))
 
     def reset(self) -> np.ndarray:
-        self.simulation.reset(np.arange(self.num_envs))
+        copies = np.arange(self.num_envs)
+        self.simulation.reset(copies)
+        # If all ran out of time at once, the learning curve would show only successes until then.
+        self.simulation.steps[:] = copies * self.simulation.task.horizon // self.num_envs
         self._returns[:] = 0
         return self.simulation.observe()
 

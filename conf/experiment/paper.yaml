@@ -4,6 +4,7 @@ fcn:
   network: vgg16
   use_depth: false
   batch_size: 32
+  accelerator: auto
 simulation:
   reward: paper
   view:

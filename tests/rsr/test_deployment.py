@@ -93,6 +93,13 @@ def test_it_never_moves_without_the_agent_and_the_target(rig, hidden, message):
     assert all(call is None for call in rig.calls)
 
 
+def test_it_never_moves_from_outside_the_workspace(rig, task):
+    task.y = [5, 6]
+    with pytest.raises(Halt, match="outside the task's workspace"):
+        deploy(rig.robot, rig.controller())
+    assert all(call is None for call in rig.calls)
+
+
 def drive_base(heading, steps, seen_for, wheels_grip=True):
     """An ideal base, one step late, told to go along +x. Gives its true and believed positions."""
     task, rng = Navigation(), np.random.default_rng(0)

@@ -23,7 +23,7 @@ def test_one_frame_gives_the_agent_the_target_and_the_obstacles(world, task, tru
         goal = (scene.target.center_m + np.array([0, 0, task.goal_height_m]))[: task.dims]
         assert np.linalg.norm(goal - episode.goal) < task.tolerance_m
         assert np.linalg.norm(scene.agent.center_m[:2] - episode.start[:2]) < 0.6 * radius
-        assert scene.agent.radius_m == pytest.approx(radius, rel=0.35)
+        assert 0.5 * radius < scene.agent.radius_m < 1.2 * radius  # the far side may be hidden
 
         tops = _true_heights(truth, task.grid)
         near = np.ones((5, 5), bool)

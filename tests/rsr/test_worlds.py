@@ -8,7 +8,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from adapt.rsr.robots.arm import ArmConfig
-from adapt.rsr.worlds.episode import Physics
+from adapt.rsr.worlds.physics import Physics
 from adapt.rsr.worlds.props import Prop, plain, standing
 from adapt.rsr.worlds.stage import build_model
 from adapt.rsr.worlds.table import Table

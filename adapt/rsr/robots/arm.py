@@ -68,7 +68,7 @@ class ArmDrive:
         self._task, self._arm = task, arm
         self._joints = np.zeros(6)
         self._sent: np.ndarray | None = None
-        self.position: np.ndarray | None = None
+        self.position = np.zeros(3)
 
     def update(self, state: np.ndarray, seen: Ball | None) -> bool:
         self._joints, self.position = state, self._arm.skeleton(state)[-1]

@@ -1,19 +1,18 @@
-"""A round differential-drive base. Points and turns in the plane are complex numbers here."""
+"""A round differential-drive base."""
 
 import cmath
-import statistics
 from dataclasses import dataclass
 
 import numpy as np
 
 from adapt.errors import check_range
 from adapt.rsr.robots.drive import Halt
+from adapt.rsr.robots.tracker import BaseTracker
 from adapt.rsr.scene import Ball
 from adapt.rsr.space import FreeSpace
 from adapt.rsr.task import Task
 
 _TURN_IN_PLACE_RAD = 0.6
-_HEADING_FOUND_VARIANCE = 0.08
 
 
 @dataclass
@@ -52,61 +51,24 @@ def advance(
 
 
 class BaseDrive:
-    """Joins the camera's fixes with odometry, which carries the base while it is hidden.
-
-    A round base shows no heading, and odometry has an origin of its own. With p the position and
-    r the turn from odometry's frame to the camera's, a step d of odometry gives p' = p + r d.
-    That is linear in (p, r), so a Kalman filter finds r from no prior at all, once the base has
-    crept a few centimetres.
-    """
+    """Starts by creeping along its own axis, until the tracker has found its heading."""
 
     def __init__(self, task: Task, config: BaseConfig) -> None:
-        self._task, self._config = task, config
-        self._mean, self._covariance = np.zeros(2, complex), np.diag([1e6, 1]).astype(complex)
-        self._odometry: np.ndarray | None = None
-        self._heading, self._sent = 0.0, np.zeros(2)
-        self._radii: list[float] = []
+        self._task, self._config, self._sent = task, config, np.zeros(2)
+        self._tracker = BaseTracker(task.agent_radius_m, config.fix_noise_m)
 
     def update(self, state: np.ndarray, seen: Ball | None) -> bool:
-        step = 0j if self._odometry is None else complex(*(state - self._odometry)[:2])
-        motion = np.array([[1, step], [0, 1]])
-        slip = np.diag([(0.1 * abs(step)) ** 2, 0.003 * abs(step)])
-        self._mean = motion @ self._mean
-        self._covariance = motion @ self._covariance @ motion.conj().T + slip
-        agreed = seen is not None and self._correct(seen)
-        self._odometry, self._heading = state, state[2] + cmath.phase(self._mean[1])
-        return agreed
-
-    def _correct(self, seen: Ball) -> bool:
-        surprise, radius_m = complex(*seen.center_m[:2]) - self._mean[0], self._task.agent_radius_m
-        variance = self._covariance[0, 0].real + self._config.fix_noise_m**2
-        if seen.radius_m < radius_m / 2 or abs(surprise) > radius_m + 3 * variance**0.5:
-            return False
-        # An outline that is partly hidden, or has spilt over, is off centre as well as off size.
-        self._radii.append(seen.radius_m)
-        variance += (2 * (seen.radius_m - statistics.median(self._radii))) ** 2
-        if self._knows_heading:
-            variance = max(variance, abs(surprise / 2) ** 2)
-        gain = self._covariance[:, 0] / variance
-        self._mean = self._mean + gain * surprise
-        self._covariance = self._covariance - np.outer(gain, self._covariance[0])
-        return True
+        return self._tracker.update(state, seen)
 
     @property
-    def position(self) -> np.ndarray | None:
-        return self._mean[:1].view(float) if self._radii else None
+    def position(self) -> np.ndarray:
+        return self._tracker.position
 
     @property
     def predicted(self) -> np.ndarray:
-        here = self._mean[:1].view(float)
-        if not self._knows_heading:
-            return here
-        return advance(here, self._heading, self._sent, self._task.period_s)[0]
-
-    @property
-    def _knows_heading(self) -> bool:
-        # If wheels turn and the camera sees no motion, r shrinks to zero and has no direction.
-        return self._covariance[1, 1].real < _HEADING_FOUND_VARIANCE and abs(self._mean[1]) > 0.4
+        if not self._tracker.knows_heading:
+            return self.position
+        return advance(self.position, self._tracker.heading, self._sent, self._task.period_s)[0]
 
     def covers(self, state: np.ndarray, seen: Ball | None, points: np.ndarray) -> np.ndarray:
         center = self.predicted if seen is None else seen.center_m[:2]
@@ -114,24 +76,22 @@ class BaseDrive:
         return np.linalg.norm(points[:, :2] - center, axis=-1) < reach_m
 
     def command(self, move: np.ndarray, space: FreeSpace) -> np.ndarray:
-        period_s = self._task.period_s
-        if not self._knows_heading and move.any():
-            self._sent = steer(self._creep(move, space), 0, period_s, self._config)
-        else:
-            self._sent = steer(
-                move, self._heading + self._sent[1] * period_s, period_s, self._config
-            )
+        heading = self._tracker.heading + self._sent[1] * self._task.period_s
+        if not self._tracker.knows_heading and move.any():
+            move, heading = self._creep(move, space), 0.0
+        self._sent = steer(move, heading, self._task.period_s, self._config)
         return self._sent
 
     def _creep(self, move: np.ndarray, space: FreeSpace) -> np.ndarray:
-        """A short move along the base's own axis, within the room that it has on every side."""
-        doubt = self._covariance[1, 1].real
-        if doubt < _HEADING_FOUND_VARIANCE / 10:
+        """A short move in the base's own frame, within the room that it has on every side."""
+        tracker, step_m = self._tracker, self._task.step_m
+        if tracker.slipping:
             raise Halt("the base does not move as its odometry says")
-        room_m = float(space.clearance(self.predicted)) + self._task.margin_m
+        room_m = float(space.clearance(self.position)) + self._task.margin_m
         if self._sent[0] == 0 and room_m <= 0:
             raise Halt("the base is too near an obstacle to find its heading: move it clear")
+        length_m = np.clip(room_m, step_m / 4, step_m) / 3
         # The first centimetres already tell whether forward or back is nearer to the move.
-        backward = doubt < 0.8 and (complex(*move) * cmath.exp(-1j * self._heading)).real < 0
-        length_m = np.clip(room_m, self._task.step_m / 4, self._task.step_m) / 3
-        return np.array([-length_m if backward and room_m < self._task.step_m else length_m, 0])
+        ahead = (complex(*move) * cmath.exp(-1j * tracker.heading)).real
+        backward = room_m < step_m and tracker.doubt < 0.8 and ahead < 0
+        return np.array([-length_m if backward else length_m, 0])

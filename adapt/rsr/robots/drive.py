@@ -20,8 +20,8 @@ class Drive(Protocol):
         """Take in the robot's own state and the camera's agent; say whether the two agree."""
 
     @property
-    def position(self) -> np.ndarray | None:
-        """Where the agent is, or None if it has not been found yet."""
+    def position(self) -> np.ndarray:
+        """Where the agent is, once `update` has said that they agree."""
 
     @property
     def predicted(self) -> np.ndarray:

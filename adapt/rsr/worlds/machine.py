@@ -43,4 +43,4 @@ class Setting(Protocol):
     def targets(
         self, task: Task, xy: np.ndarray, others: np.ndarray, rng: np.random.Generator
     ) -> list[Prop]:
-        """The target at `xy`, then any that are not chosen, at some of the free places `others`."""
+        """The target at `xy`, then those not chosen, among `others`; nothing if they do not fit."""

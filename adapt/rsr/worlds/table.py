@@ -74,4 +74,4 @@ class Table:
             if not len(others):
                 break
             xy = others[0]
-        return toys
+        return toys if len(toys) == len(_TOYS) else []
