@@ -39,6 +39,13 @@ def resize_nearest(image: np.ndarray, width: int, height: int) -> np.ndarray:
     return cv2.resize(image, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
 
 
+def fill_small_holes(depth: np.ndarray) -> np.ndarray:
+    """A pixel without depth takes the nearest of its neighbours, which errs towards blocking."""
+    far = np.nan_to_num(_measured(depth), nan=1e9, copy=False)
+    filled = np.where(far < 1e9, far, cv2.erode(far, np.ones((3, 3), np.uint8)))
+    return np.where(filled < 1e9, filled, np.float32(0))
+
+
 @dataclass(frozen=True, eq=False)
 class Camera:
     """Intrinsics, lens distortion and pose.

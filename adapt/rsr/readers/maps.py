@@ -16,18 +16,21 @@ _WALL_M = 1.0
 
 @dataclass(frozen=True, eq=False)
 class Map:
-    """A scene, and the angle by which it is turned about the origin of the user's frame."""
+    """A scene, and the (x, y) and the angle of its frame in the user's."""
 
     scene: Scene
+    origin: tuple[float, float] = (0.0, 0.0)
     yaw: float = 0.0
 
     def to_scene(self, points: np.ndarray) -> np.ndarray:
         """Points ``(..., 2 or 3)`` of the user's frame, in the scene's."""
-        return points @ self._rotation(points.shape[-1])
+        dims = points.shape[-1]
+        return (points - (*self.origin, 0)[:dims]) @ self._rotation(dims)
 
     def from_scene(self, points: np.ndarray) -> np.ndarray:
         """The inverse of :meth:`to_scene`."""
-        return points @ self._rotation(points.shape[-1]).T
+        dims = points.shape[-1]
+        return points @ self._rotation(dims).T + (*self.origin, 0)[:dims]
 
     def _rotation(self, dims: int) -> np.ndarray:
         c, s = np.cos(self.yaw), np.sin(self.yaw)
@@ -69,9 +72,8 @@ def read_map(path: str | Path) -> Map:
     rows, columns = (np.flatnonzero((free | occupied).any(axis=axis)) for axis in (1, 0))
     window = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
     heights, unseen = (m[window] * np.float32(_WALL_M) for m in (occupied, ~(free | occupied)))
-    c, s = np.cos(yaw), np.sin(yaw)
-    corner = c * x + s * y + columns[0] * resolution, c * y - s * x + rows[0] * resolution
-    return Map(Scene(Grid(corner, resolution, heights.shape), heights, unseen), float(yaw))
+    grid = Grid((columns[0] * resolution, rows[0] * resolution), resolution, heights.shape)
+    return Map(Scene(grid, heights, unseen), (float(x), float(y)), float(yaw))
 
 
 def _read_levels(path: Path) -> tuple[np.ndarray, np.ndarray]:

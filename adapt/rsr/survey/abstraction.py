@@ -1,0 +1,61 @@
+"""The paper's simplification of a segmented frame: two balls, and the obstacles whole."""
+
+import cv2
+import numpy as np
+
+from adapt.rsr.camera import Camera
+from adapt.rsr.outline import find_ball
+from adapt.rsr.scene import Scene
+from adapt.rsr.survey.config import SurveyConfig
+from adapt.rsr.survey.rasters import choose_grid, obstacle_heights, seen_bare, unseen_heights
+from adapt.rsr.survey.semantics import of_classes
+
+_BLIND = 0.025
+"""The height that a camera's noise can hide, per metre of depth."""
+
+
+def abstract_scene(
+    depth: np.ndarray,
+    camera: Camera,
+    mask: np.ndarray,
+    standing: np.ndarray,
+    classes: tuple[str, ...],
+    config: SurveyConfig,
+) -> Scene:
+    """The scene of a ``mask``. ``standing`` marks the pixels that rise from the plane z = 0.
+
+    A cell is free only if the camera sees the support in it. So shadows, holes in the depth and
+    the drop past a table's edge are all unseen.
+    """
+    points, roles = camera.back_project(depth), config.roles(classes)
+    heights = points[..., 2]
+    support = _broad(np.abs(heights) < _BLIND / 2 * depth)
+    distance_m = float(np.median(depth[support]))
+    blind_m = max(_BLIND * distance_m, config.min_height_m)
+    agent, target = (
+        find_ball(points, of_classes(mask, classes, [name]), blind_m, name) if name else None
+        for name in (roles.agent, roles.target)
+    )
+    balls = [ball for ball in (agent, target) if ball]
+
+    marked = of_classes(mask, classes, roles.obstacles)
+    # The rim of a label may lie on the plane behind; its inside counts even if it is flat.
+    solid = marked & (standing | (cv2.erode(marked.view(np.uint8), np.ones((7, 7), np.uint8)) > 0))
+    obstacles = points[solid & (heights > -blind_m) & (heights < config.max_height_m)]
+    obstacles[:, 2] = np.maximum(obstacles[:, 2], config.min_height_m)
+    around_balls = (b.center_m + np.array([[-2], [2]]) * b.radius_m for b in balls)
+    things, pixel_m = np.vstack([obstacles, *around_balls]), distance_m / camera.matrix[0, 0]
+    grid = choose_grid(points[support][::4], things, pixel_m, (config.x, config.y), config.cell_m)
+
+    bare = seen_bare(grid, camera, (np.abs(heights) < blind_m) & ~solid, balls)
+    tops = obstacle_heights(grid, obstacles, bare)
+    tallest_m = min(float(heights[standing].max(initial=10 * blind_m)), config.max_height_m)
+    unseen = unseen_heights(grid, depth, camera, blind_m, tallest_m) * (~bare & (tops == 0))
+    return Scene(grid, tops, unseen, agent, target, classes)
+
+
+def _broad(region: np.ndarray) -> np.ndarray:
+    """Without the strips in which the plane cuts walls, unless little else is left."""
+    size = max(1, region.shape[1] // 12)
+    broad = region & (cv2.blur(region.astype(np.float32), (size, size)) > 0.5)
+    return broad if 2 * np.count_nonzero(broad) > np.count_nonzero(region) else region

@@ -1,0 +1,128 @@
+"""One picture from which to judge a calibration and the scene that came of it."""
+
+import cv2
+import numpy as np
+
+from adapt.rsr import painting
+from adapt.rsr.camera import Camera, resize_nearest
+from adapt.rsr.painting import AGENT, GREY, OBSTACLE, TARGET, WHITE, captioned, side_by_side
+from adapt.rsr.scene import Scene
+from adapt.rsr.survey.survey import Survey
+
+_WIDTH = 640
+_SPACINGS_M = np.array([0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5])
+_YELLOW, _CYAN, _UNSEEN = (255, 225, 0), (0, 255, 255), (95, 95, 95)
+_AXES = ((255, 60, 60), (60, 220, 60), (90, 140, 255))
+_MOST_LABELS = 8
+
+
+def draw_overlay(survey: Survey) -> np.ndarray:
+    """The image with classes and a metric grid, the plane's flatness, and the scene from above."""
+    rows, columns = survey.mask.shape
+    scale = _WIDTH / max(rows, columns)
+    size = max(1, round(columns * scale)), max(1, round(rows * scale))
+    frame, camera = survey.frame.resized(*size), survey.support.camera.resized(*size)
+    scene, mask, heights = (
+        survey.scene,
+        resize_nearest(survey.mask, *size),
+        camera.heights(frame.depth),
+    )
+    distance_m = float(np.nanmedian(survey.frame.depth))
+    spacing_m = float(_SPACINGS_M[np.abs(np.log(_SPACINGS_M * 8 / distance_m)).argmin()])
+    colours, roles = painting.CLASS_COLOURS.copy(), survey.roles
+    by_role = {roles.agent: AGENT, roles.target: TARGET} | dict.fromkeys(roles.ignored, GREY)
+    colours[: len(scene.classes)] = [by_role.get(name, OBSTACLE) for name in scene.classes]
+
+    view = painting.tint(frame.rgb, mask, colours)
+    bare = (mask == 0) & (np.abs(heights) < 0.02 * distance_m)
+    view[_grid_lines(camera, spacing_m) & bare] = _YELLOW
+    _annotate(view, camera, scene, spacing_m)
+    legend = [
+        (name, tuple(colours[i])) for i, name in enumerate(scene.classes) if (mask == i).any() and i
+    ]
+    span_m, support = 0.02 * distance_m, survey.support
+    if support.pose is not None:  # so that its errors show; a raised table is none of them
+        heights = camera.placed(support.pose).heights(frame.depth)
+        heights -= support.offset_m * (abs(support.offset_m) > 2 * span_m)
+    panels = [
+        captioned(view, [(f"squares of {spacing_m:g} m on the plane", _YELLOW), *legend]),
+        captioned(
+            _flatness(frame.rgb, frame.depth, heights / span_m),
+            [
+                ("on the plane", WHITE),
+                (f"{1000 * span_m:.0f} mm above", AGENT),
+                ("below", OBSTACLE),
+            ],
+            [("jumps in depth, which should follow the outlines", _CYAN)],
+        ),
+        captioned(
+            _from_above(scene, size[1], spacing_m),
+            [("from above, x up", WHITE), ("obstacle", OBSTACLE), ("unseen", GREY)],
+        ),
+    ]
+    notes = [[(sentence, _YELLOW)] for text in survey.warnings for sentence in text.split(". ")]
+    return captioned(side_by_side(panels), [(survey.placement, WHITE)], *notes)
+
+
+def _grid_lines(camera: Camera, spacing_m: float) -> np.ndarray:
+    descent = np.where(camera.rays[..., 2] < -1e-3, -camera.rays[..., 2], np.nan)
+    on_plane = camera.back_project(camera.position[2] / descent)
+    squares = np.nan_to_num(np.floor(on_plane[..., :2] / spacing_m))
+    return (cv2.morphologyEx(squares, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) == 1).any(-1)
+
+
+def _annotate(view: np.ndarray, camera: Camera, scene: Scene, spacing_m: float) -> None:
+    """The scene's axes, where its origin is in view, and the height of the tallest obstacles."""
+
+    def pixel(point: np.ndarray) -> tuple[int, int] | None:
+        u, v = camera.project(point)
+        return (round(u), round(v)) if abs(u) + abs(v) < 1e4 else None
+
+    for axis, colour in zip(np.eye(3), _AXES, strict=True):
+        if (origin := pixel(np.zeros(3))) and (tip := pixel(axis * spacing_m)):
+            cv2.arrowedLine(view, origin, tip, colour, 3, cv2.LINE_AA)
+    marks = [
+        (o.center_m * (1, 1, 2), f"{o.height_m:.3f} m") for o in scene.obstacles[:_MOST_LABELS]
+    ]
+    marks += [
+        (b.center_m, key) for key, b in (("agent", scene.agent), ("target", scene.target)) if b
+    ]
+    for point, text in marks:
+        if at := pixel(point):
+            cv2.drawMarker(view, at, WHITE, cv2.MARKER_CROSS, 9, 2)
+            painting.label(view, text, (at[0] + 7, at[1] - 7))
+
+
+def _flatness(rgb: np.ndarray, depth: np.ndarray, level: np.ndarray) -> np.ndarray:
+    """White on the plane, red above and blue below; the image itself where it is further off."""
+    near = np.clip(np.nan_to_num(level), -1, 1)[..., None]
+    shades = 255 - np.abs(near) * (255 - np.where(near > 0, AGENT, OBSTACLE))
+    image = np.where((np.abs(level) < 1)[..., None], shades, 0.7 * rgb).astype(np.uint8)
+    far = np.nan_to_num(depth, nan=1e6)
+    behind = cv2.dilate(far, np.ones((3, 3), np.uint8))
+    image[(behind > 1.04 * far) & (far < 1e6) & (level > 1)] = _CYAN
+    return image
+
+
+def _from_above(scene: Scene, rows: int, spacing_m: float) -> np.ndarray:
+    low, high = scene.grid.bounds
+    pixel_m = max((high - low) / (rows, _WIDTH))
+    x, y = (
+        np.arange(top - pixel_m / 2, bottom, -pixel_m)
+        for bottom, top in zip(low, high, strict=True)
+    )
+    row, column, _ = scene.grid.cells(np.dstack(np.meshgrid(x, y, indexing="ij")))
+    heights = scene.heights[row, column]
+    image = np.full((*heights.shape, 3), 235, np.uint8)
+    image[np.diff(x // spacing_m, prepend=0) != 0] = (215, 200, 110)
+    image[:, np.diff(y // spacing_m, prepend=0) != 0] = (215, 200, 110)
+    image[scene.blocked[row, column] > 0] = _UNSEEN
+    tall = heights[heights > 0, None] / max(heights.max(), 1e-6)
+    image[heights > 0] = tall * OBSTACLE + (1 - tall) * (160, 190, 255)
+    for ball, colour in ((scene.agent, AGENT), (scene.target, TARGET)):
+        if ball:
+            v, u = np.round((high - ball.center_m[:2]) / pixel_m).astype(int).tolist()
+            cv2.circle(
+                image, (u, v), max(3, round(ball.radius_m / pixel_m)), colour, -1, cv2.LINE_AA
+            )
+    return image

@@ -1,0 +1,3 @@
+defaults:
+  - rsr_scene_schema
+  - _self_

@@ -1,0 +1,3 @@
+defaults:
+  - rsr_segmenter_schema
+  - _self_
