@@ -1,0 +1,78 @@
+"""Drive your own robot to its target with a trained policy.
+
+  policy=DIR       the `out` of `rsr run`; add segmenter=DIR if it has none
+  robot=ros        a ROS 1 base or arm; or robot=own robot._target_=my.Robot
+  pose=FILE        for ROS: 4 x 4 camera-to-robot, such as the pose.txt of `rsr scene`
+  agent=CLASS target=CLASS ignore=[CLASS,..]
+  robot.rgb= robot.depth= robot.camera_info=   the camera's topics
+  robot.odometry= robot.velocity=              a base's
+  robot.joint_states= robot.trajectory=        an arm's
+  control.base.speed_limit_m_s=0.5  control.arm.speed_limit_rad_s=1  control.stale_s=0.5
+
+Stale frames, a lost agent, an error and Ctrl-C all stop the robot first. The frames and the
+commands are logged either way.
+
+  simadapt rsr deploy policy=nav robot=ros pose=my_scene/pose.txt out=first_drive
+"""
+
+import contextlib
+import signal
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hydra.core.config_store import ConfigStore
+from omegaconf import MISSING
+
+from adapt.cli.configs import plug_in
+from adapt.errors import SimadaptError
+from adapt.results import staged_results
+from adapt.rsr.live.episode import LiveConfig, load_policy, run_episode
+from adapt.rsr.readers.poses import read_pose
+from adapt.rsr.robots.ros import RosRobot
+from adapt.rsr.robots.ros_config import RosConfig
+
+ConfigStore.instance().store(group="robot", name="ros", node=RosConfig)
+ConfigStore.instance().store(group="robot", name="own", node={"_target_": MISSING})
+
+
+@dataclass
+class Config(LiveConfig):
+    robot: Any = MISSING
+    pose: str | None = None
+    out: str | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.robot, RosConfig) and not self.pose:
+            raise SimadaptError("robot=ros needs pose=, such as the pose.txt of `rsr scene`")
+
+
+def run(config: Config, out: Path) -> None:
+    policy, roles = load_policy(config)
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(_log_kept(out, Path(str(config.out))))
+        # Each becomes an exception, so that the robot is stopped before the process ends.
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
+        if isinstance(config.robot, RosConfig):
+            pose = read_pose(str(config.pose))
+            robot = stack.enter_context(RosRobot(config.robot, policy.task, pose, config.control))
+        else:
+            robot = plug_in("robot", config.robot)()
+        steps = run_episode(robot, policy, roles, config, out)
+    print(f"The robot reached the {roles.target} in {steps} steps.")
+
+
+@contextlib.contextmanager
+def _log_kept(staged: Path, out: Path) -> Iterator[None]:
+    """Other commands leave nothing when they fail, but a failed drive's log is what one needs."""
+    try:
+        yield
+    except BaseException:
+        if (staged / "log.csv").exists():
+            with staged_results(out) as kept:
+                for entry in list(staged.iterdir()):
+                    entry.rename(kept / entry.name)
+            print(f"The log is in {out}")
+        raise

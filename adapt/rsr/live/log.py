@@ -1,0 +1,52 @@
+"""A log of frames and commands that is complete at every step, however the episode ends."""
+
+import csv
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from adapt.rsr.controller import Decision
+from adapt.rsr.robots import Reading
+
+_COLUMNS = {
+    2: (("odometry_x", "odometry_y", "odometry_heading"), ("speed", "turn_rate")),
+    3: tuple(tuple(f"{kind}_{n}" for n in range(1, 7)) for kind in ("joint", "joint_target")),
+}
+
+
+class EpisodeLog:
+    """``log.csv``, and each step's images in ``rgb/``, ``depth/`` (millimetres) and ``mask/``."""
+
+    def __init__(self, folder: Path, dims: int) -> None:
+        self._folder, self._dims, self.steps = folder, dims, 0
+        self._state, self._command = _COLUMNS[dims]
+
+    def __call__(self, reading: Reading, decision: Decision) -> None:
+        """Add a step. A stop, and a place that is not known yet, leave their cells empty."""
+        frame, situation, axes = reading.frame, decision.situation, "xyz"[: self._dims]
+        row: dict[str, object] = {"step": self.steps, "t": reading.time_s, "frame_t": frame.time_s}
+        for names, values in (
+            (self._state, reading.state),
+            (tuple(axes), situation.positions[0] if situation else None),
+            (tuple(f"goal_{axis}" for axis in axes), situation.goals[0] if situation else None),
+            (self._command, decision.command),
+        ):
+            cells = [None] * len(names) if values is None else values.round(6).tolist()
+            row |= dict(zip(names, cells, strict=True))
+        with (self._folder / "log.csv").open("a", newline="") as file:
+            writer = csv.DictWriter(file, list(row), lineterminator="\n")
+            if not self.steps:
+                writer.writeheader()
+            writer.writerow(row)
+
+        millimetres = np.nan_to_num(frame.depth * 1000).round().clip(0, 65535).astype(np.uint16)
+        self._save("rgb", ".jpg", cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2BGR))
+        self._save("depth", ".png", millimetres)
+        self._save("mask", ".png", decision.mask)
+        self.steps += 1
+
+    def _save(self, kind: str, suffix: str, image: np.ndarray) -> None:
+        (self._folder / kind).mkdir(exist_ok=True)
+        _, content = cv2.imencode(suffix, image)
+        (self._folder / kind / f"{self.steps:05}{suffix}").write_bytes(content.tobytes())

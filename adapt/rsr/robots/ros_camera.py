@@ -1,0 +1,89 @@
+"""An RGB-D camera on three ROS topics."""
+
+from collections import deque
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from adapt.errors import SimadaptError
+from adapt.rsr.camera import Camera, Frame
+from adapt.rsr.readers.depth import to_metres
+from adapt.rsr.readers.frames import assemble_frame
+from adapt.rsr.readers.messages import decode_calibration, decode_raw_depth, decode_rgb
+from adapt.rsr.robots.ros_config import RosConfig
+from adapt.rsr.robots.ros_node import message_type
+
+_MOST_SKEW_S = 0.05
+_BUFFER_BYTES = 2**25  # with less than an image, rospy delivers old ones however short its queue
+
+
+class RosCamera:
+    """Keeps the last few messages, and decodes only those that a control step uses."""
+
+    def __init__(self, rospy: Any, config: RosConfig) -> None:
+        self._config, self._depth_scale = config, 1.0
+        self._rgb: deque[Any] = deque(maxlen=5)
+        self._depth: deque[Any] = deque(maxlen=5)
+        self._info: deque[Any] = deque(maxlen=1)
+        self._pair: tuple[Any, Any] | None = None
+        self._queues = {
+            config.rgb: self._rgb,
+            config.depth: self._depth,
+            config.camera_info: self._info,
+        }
+        self.subscribers = [
+            rospy.Subscriber(
+                topic,
+                message_type(f"sensor_msgs/{self._kind(topic)}"),
+                queue.append,
+                queue_size=1,
+                buff_size=_BUFFER_BYTES,
+                tcp_nodelay=True,
+            )
+            for topic, queue in self._queues.items()
+        ]
+
+    def lacking(self) -> list[str]:
+        """What keeps it from giving a frame."""
+        silent = [f"nothing came on {topic}" for topic, queue in self._queues.items() if not queue]
+        if silent or self._newest_pair():
+            return silent
+        return [f"colour and depth are never stamped within {_MOST_SKEW_S} s of each other"]
+
+    def calibrate(self, pose: np.ndarray) -> Camera:
+        """The camera, once a frame has been checked against it and the depth's unit is known."""
+        config = self._config
+        calibration = decode_calibration(self._info[-1], config.camera_info, config.rectified)
+        rgb, raw, _ = self._decode()
+        _, camera = assemble_frame(rgb, raw, calibration, config, (config.rgb, config.depth))
+        self._depth_scale = config.scale(raw, None, config.depth)
+        return camera.placed(pose)
+
+    def frame(self) -> Frame:
+        """The newest colour and depth that belong together, with the older of their stamps."""
+        rgb, raw, time_s = self._decode()
+        return Frame(rgb, to_metres(raw, self._depth_scale), time_s)
+
+    def _kind(self, topic: str) -> str:
+        if topic == self._config.camera_info:
+            return "CameraInfo"
+        return "CompressedImage" if topic.endswith(("/compressed", "/compressedDepth")) else "Image"
+
+    def _newest_pair(self) -> tuple[Any, Any] | None:
+        def stamps(pair: tuple[Any, Any]) -> list[float]:
+            return [message.header.stamp.to_sec() for message in pair]
+
+        pairs = product(self._rgb.copy(), self._depth.copy())
+        matched = [pair for pair in pairs if np.ptp(stamps(pair)) <= _MOST_SKEW_S]
+        self._pair = max(
+            matched, key=lambda p: (min(stamps(p)), -max(stamps(p))), default=self._pair
+        )
+        return self._pair
+
+    def _decode(self) -> tuple[np.ndarray, np.ndarray, float]:
+        if (pair := self._newest_pair()) is None:
+            raise SimadaptError("; ".join(self.lacking()))
+        time_s = min(message.header.stamp.to_sec() for message in pair)
+        config = self._config
+        return decode_rgb(pair[0], config.rgb), decode_raw_depth(pair[1], config.depth), time_s

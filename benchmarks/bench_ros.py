@@ -1,0 +1,79 @@
+"""The same episodes in process and through ROS, in real time. It needs a running roscore.
+
+    python benchmarks/bench_ros.py POLICY_DIR [--episodes 20] [--seed 0]
+
+The stand-in world is a node of its own (examples/ros_stand_in.py), and `--seed` is that of the
+`rsr run` that made the policy. Use a master that no real robot is connected to.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from adapt.report import format_table
+from adapt.rsr.controller import ControlConfig
+from adapt.rsr.live.episode import LiveConfig, load_policy, run_episode
+from adapt.rsr.readers.poses import read_pose
+from adapt.rsr.robots.drive import Halt
+from adapt.rsr.robots.ros import RosRobot
+from adapt.rsr.robots.ros_config import RosConfig
+from adapt.rsr.trial import make_controller, play
+from adapt.rsr.worlds.config import WorldConfig
+from adapt.rsr.worlds.world import World
+
+NODE = Path(__file__).parents[1] / "examples" / "ros_stand_in.py"
+
+
+def through_ros(node: subprocess.Popen, folder: Path, config: LiveConfig) -> dict:
+    """Deploy for the node's current episode, and ask it for the truth."""
+    config.target = json.loads(node.stdout.readline())["target"]
+    policy, roles = load_policy(config)
+    pose = read_pose(folder / "pose.txt")
+    with (
+        tempfile.TemporaryDirectory() as log,
+        RosRobot(RosConfig(), policy.task, pose, config.control) as robot,
+    ):
+        try:
+            run_episode(robot, policy, roles, config, Path(log))
+        except Halt as halt:
+            print(halt, file=sys.stderr)
+    print(file=node.stdin, flush=True)
+    return json.loads(node.stdout.readline())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("policy")
+    parser.add_argument("--episodes", type=int, default=20)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    config = LiveConfig(policy=options.policy)
+    policy, _ = load_policy(config)
+    task, pipes = policy.task, {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with tempfile.TemporaryDirectory() as folder:
+        arguments = [task.name, "--pose", f"{folder}/pose.txt", "--seed", str(options.seed)]
+        with subprocess.Popen([sys.executable, NODE, *arguments], **pipes) as node:
+            truths = [through_ros(node, Path(folder), config) for _ in range(options.episodes)]
+            node.communicate()
+    world = World(task, WorldConfig(), options.seed)
+    episodes = map(world.episode, range(options.episodes))
+    outcomes = [play(e, make_controller("rsr", policy, e, ControlConfig())) for e in episodes]
+    results = {
+        "in process": [(outcome.collided, outcome.error_m) for outcome in outcomes],
+        "through ROS": [(bool(truth["touched"]), truth["error_m"]) for truth in truths],
+    }
+    table = [("", "episodes", "successes", "contacts", "mean error, mm")]
+    for name, rows in results.items():
+        touched, errors_m = zip(*rows, strict=True)
+        successes = sum(not hit and error_m <= task.tolerance_m for hit, error_m in rows)
+        table.append(
+            (name, len(rows), successes, sum(touched), f"{1e3 * sum(errors_m) / len(rows):.1f}")
+        )
+    print(format_table(table))
+
+
+if __name__ == "__main__":
+    main()

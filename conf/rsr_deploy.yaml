@@ -1,0 +1,4 @@
+defaults:
+  - rsr_deploy_schema
+  - robot: ros
+  - _self_

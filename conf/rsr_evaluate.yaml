@@ -1,0 +1,3 @@
+defaults:
+  - rsr_evaluate_schema
+  - _self_

@@ -1,0 +1,53 @@
+import os
+import shutil
+import socket
+import subprocess
+import xmlrpc.client
+
+import numpy as np
+import pytest
+
+from adapt.rsr.robots.ros_node import wait_until
+from adapt.rsr.scene import Scene
+from adapt.rsr.simulation import SimulationConfig
+from adapt.rsr.task import Navigation
+from adapt.rsr.training import PpoConfig, train_policy
+
+
+@pytest.fixture(scope="session")
+def navigator():
+    """A briefly trained policy, with no segmenter."""
+    task = Navigation()
+    scene = Scene(task.grid, np.zeros(task.grid.shape, np.float32))
+    ppo = PpoConfig(steps=80_000, copies=128)
+    return train_policy(scene, task, SimulationConfig(layouts=32), ppo, 0)
+
+
+@pytest.fixture(scope="module")
+def ros(tmp_path_factory):
+    """A roscore of its own on loopback; gives the environment for its nodes, and its API."""
+    if not shutil.which("roscore"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("install .ci/ros-packages")
+    home = tmp_path_factory.mktemp("ros")
+    # The usual roscore.xml starts rosout, which listens on every interface whatever ROS_IP says.
+    (home / "roscore.xml").write_text('<launch><param name="rosversion" value="1"/></launch>')
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    uri = f"http://127.0.0.1:{port}"
+    env = {name: value for name, value in os.environ.items() if not name.startswith("ROS_")}
+    env |= {"ROS_IP": "127.0.0.1", "ROS_MASTER_URI": uri, "OMP_NUM_THREADS": "1"}
+    env |= {"ROS_HOME": str(home), "ROS_ETC_DIR": str(home)}
+    master = xmlrpc.client.ServerProxy(uri)
+
+    def is_up():
+        try:
+            return master.hasParam("/test", "/run_id")[2]
+        except OSError:
+            return False
+
+    with subprocess.Popen(["roscore", "-p", str(port)], env=env, stdout=subprocess.DEVNULL) as core:
+        try:
+            assert wait_until(is_up, 60), "roscore did not start"
+            yield env, master
+        finally:
+            core.terminate()

@@ -1,0 +1,139 @@
+"""Put `RosRobot` through faults, and print what a device on its topics heard, as JSON.
+
+This is a process of its own, since rospy takes over logging and cannot be started twice.
+"""
+
+import json
+import threading
+import time
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+
+from adapt.errors import SimadaptError
+from adapt.rsr.controller import ControlConfig, Controller
+from adapt.rsr.deployment import deploy
+from adapt.rsr.perception import Roles
+from adapt.rsr.pilots import straight
+from adapt.rsr.robots.arm import ArmConfig
+from adapt.rsr.robots.base import BaseConfig
+from adapt.rsr.robots.ros import RosRobot
+from adapt.rsr.robots.ros_config import RosConfig
+from adapt.rsr.robots.ros_node import message_type, start_node
+from adapt.rsr.scene import Scene
+from adapt.rsr.task import Manipulation, Navigation
+
+TOPICS, TASK = RosConfig(), Navigation(period_s=0.05, x=[-1, 1], y=[-1, 1])
+LOOKING_DOWN = np.array([[1, 0, 0, 0], [0, -1, 0, 0], [0, 0, -1, 3], [0, 0, 0, 1.0]])
+rospy = start_node("scenarios", TOPICS.python_path, 30)
+faults, heard = set(), []
+
+
+def device():
+    """A camera over a robot that never moves. A pixel's grey level is its class."""
+    publishers = {}
+
+    def publish(topic, kind, **fields):
+        if topic not in publishers:
+            publishers[topic] = rospy.Publisher(topic, message_type(kind), queue_size=1)
+        if topic not in faults:
+            publishers[topic].publish(header=header, **fields)
+
+    while True:
+        header, size = (
+            message_type("std_msgs/Header")(stamp=rospy.Time.now()),
+            {"width": 80, "height": 60},
+        )
+        grey = cv2.circle(np.zeros((60, 80), np.uint8), (52, 30), 3, 2, -1)
+        cv2.circle(grey, (30, 30), 4, int("hidden" not in faults), -1)
+        depth = np.full((60, 80), 3, "<f4").tobytes()
+        publish(
+            TOPICS.camera_info, "sensor_msgs/CameraInfo", K=[60, 0, 40, 0, 60, 30, 0, 0, 1], **size
+        )
+        publish(
+            TOPICS.rgb, "sensor_msgs/Image", encoding="mono8", step=80, data=grey.tobytes(), **size
+        )
+        publish(TOPICS.depth, "sensor_msgs/Image", encoding="32FC1", step=320, data=depth, **size)
+        publish(TOPICS.odometry, "nav_msgs/Odometry")
+        publish(
+            TOPICS.joint_states,
+            "sensor_msgs/JointState",
+            name=TOPICS.joints[::-1],
+            position=range(6),
+        )
+        publish(TOPICS.joint_states, "sensor_msgs/JointState", name=["finger"], position=[9])
+        time.sleep(0.03)
+
+
+def hear_twist(twist):
+    heard.append([twist.linear.x, twist.angular.z])
+
+
+def hear_trajectory(trajectory):
+    heard.append([[*p.positions, p.time_from_start.to_sec()] for p in trajectory.points])
+
+
+def scenario(act, task=TASK, control=None, **settings):
+    """What was heard before the robot was closed, so that closing's own stop does not count."""
+    faults.clear()
+    result, config = {"error": ""}, RosConfig(**{"connect_s": 30, "watchdog_s": 30} | settings)
+    try:
+        with RosRobot(config, task, LOOKING_DOWN, control or ControlConfig()) as robot:
+            time.sleep(0.1)
+            heard.clear()
+            try:
+                act(robot)
+            finally:
+                time.sleep(0.3)
+                result["heard"] = list(heard)
+    except (SimadaptError, ZeroDivisionError) as raised:
+        result["error"] = str(raised)
+    return result
+
+
+def driving(on_moving, **limits):
+    def segmenter(frame, camera):
+        return frame.rgb[..., 0].copy()
+
+    def act(robot):
+        segmenter.classes = ("floor", "robot", "target", "obstacle")
+        scene = Scene(TASK.grid, np.zeros(TASK.grid.shape, np.float32))
+        policy = SimpleNamespace(task=TASK, scene=scene, segmenter=segmenter)
+        config = ControlConfig(**{"stale_s": 10, "lost_s": 30} | limits)
+        controller = Controller(policy, robot.camera, Roles(), config, straight)
+        deploy(robot, controller, lambda *_: np.any(heard) and on_moving())
+
+    return act
+
+
+def sending(command, then=lambda robot: None):
+    def act(robot):
+        robot.read()
+        robot.send(np.array(command))
+        robot.read()
+        then(robot)
+
+    return act
+
+
+threading.Thread(target=device, daemon=True).start()
+rospy.Subscriber(TOPICS.velocity, message_type("geometry_msgs/Twist"), hear_twist)
+rospy.Subscriber(
+    TOPICS.trajectory, message_type("trajectory_msgs/JointTrajectory"), hear_trajectory
+)
+gentle = ControlConfig(base=BaseConfig(0.25, 1.0), arm=ArmConfig(speed_limit_rad_s=0.5))
+results = {
+    "stale frames": scenario(driving(lambda: faults.add(TOPICS.depth), stale_s=1)),
+    "stale odometry": scenario(driving(lambda: faults.add(TOPICS.odometry)), watchdog_s=1),
+    "lost agent": scenario(driving(lambda: faults.add("hidden"), lost_s=1)),
+    "exception": scenario(driving(lambda: 1 / 0)),
+    "hang": scenario(sending([0.2, 0], lambda robot: time.sleep(1.3)), watchdog_s=1),
+    "too fast": scenario(sending([5, -4]), control=gentle),
+    "not finite": scenario(sending([np.nan, 0])),
+    "arm": scenario(
+        sending([5, 4, 3, 2, 1, 1], lambda r: time.sleep(0.2) or r.stop()), Manipulation(), gentle
+    ),
+    "silent": scenario(print, rgb="/elsewhere", velocity="/nobody", connect_s=0.3),
+}
+print(json.dumps(results))
