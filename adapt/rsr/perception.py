@@ -65,8 +65,7 @@ class Perception:
         if frame.depth.shape != self.mask.shape:
             frame = frame.resized(camera.width, camera.height)
         self.mask = self._segmenter(frame, camera)
-        depth = fill_small_holes(frame.depth)
-        points = camera.back_project(depth)
+        points = camera.back_project(frame.depth)
         agent, target = (self.mask == self._classes.index(n) for n in (roles.agent, roles.target))
         # Masks are least sure at their edges, and the agent's edge must not become anything else.
         apart = cv2.dilate(agent.view(np.uint8), np.ones((5, 5), np.uint8)) == 0
@@ -79,7 +78,7 @@ class Perception:
         obstacles = points[inner | (region & (points[..., 2] > flat_m))]
         if is_robot:
             obstacles = obstacles[~is_robot(self.agent, obstacles)]
-        self.memory.update(depth, obstacles)
+        self.memory.update(fill_small_holes(frame.depth), obstacles)
 
     @property
     def target(self) -> Ball | None:
