@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from threadpoolctl import threadpool_limits
+
 from adapt.rsr.controller import Controller, Decision
 from adapt.rsr.robots import Reading, Robot
 
@@ -18,18 +20,20 @@ def deploy(
     Raises:
         Halt: if frames went stale, the agent was lost, or the robot could not safely move.
     """
-    try:
-        for _ in range(controller.task.horizon):
-            reading = robot.read()
-            decision = controller(reading)
-            if decision.command is None:
-                robot.stop()
-            else:
-                robot.send(decision.command)
-            if on_step:
-                on_step(reading, decision)
-            if decision.arrived:
-                return True
-        return False
-    finally:
-        robot.stop()
+    # Threads gain little on networks this small, and stall for long when a core is busy.
+    with threadpool_limits(1):
+        try:
+            for _ in range(controller.task.horizon):
+                reading = robot.read()
+                decision = controller(reading)
+                if decision.command is None:
+                    robot.stop()
+                else:
+                    robot.send(decision.command)
+                if on_step:
+                    on_step(reading, decision)
+                if decision.arrived:
+                    return True
+            return False
+        finally:
+            robot.stop()

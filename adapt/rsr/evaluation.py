@@ -5,7 +5,6 @@ from dataclasses import asdict
 from pathlib import Path
 
 from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
 
 from adapt.cores import available_cores
 from adapt.progress import progress
@@ -44,11 +43,10 @@ def _job(
     policy: Policy, world: World, control: ControlConfig, method: str, indices: range
 ) -> list[Outcome]:
     def build(folder: Path) -> None:
-        with threadpool_limits(1):
-            played = [
-                asdict(play(episode, make_controller(method, policy, episode, control)))
-                for episode in map(world.episode, indices)
-            ]
+        played = [
+            asdict(play(episode, make_controller(method, policy, episode, control)))
+            for episode in map(world.episode, indices)
+        ]
         save_stored(folder, "outcomes", 1, {"outcomes": played})
 
     def load(folder: Path) -> list[Outcome]:

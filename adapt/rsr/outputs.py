@@ -20,12 +20,15 @@ from adapt.storage import write_atomically, write_csv
 _PAPER_SUCCESS = {"navigation": 83, "manipulation": 93}
 _ANIMATED_EPISODES = 3
 _PICTURED_FAILURES = 6
-_SCORES = (
+_SUCCESS = (
     "Success is coming to rest within {tolerance:g} m of the goal, in {horizon} steps, without "
-    "contact; brackets hold 95% Wilson intervals. The world 'real' is a second, richer simulation "
-    "that stands in for the real one. There, 'planner' and 'straight' replace the policy on the "
-    "same episodes and perception. In 'training', the policy drives alone through new variations "
-    "of the scene, dense clutter among them, and entering its margin counts as contact."
+    "contact; brackets hold 95% Wilson intervals. In the world 'training', the policy drives alone "
+    "through new variations of the scene, dense clutter among them, and entering its margin counts "
+    "as contact."
+)
+_STAND_IN = (
+    " The world 'real' is a second, richer simulation that stands in for the real one. There, "
+    "'planner' and 'straight' replace the policy, on the same episodes and the same perception."
 )
 
 
@@ -54,7 +57,8 @@ def write_outputs(run: Run, config: RunConfig, out: Path) -> None:
     write_csv(out / "learning.csv", CURVE_COLUMNS, [(int(n), *rest) for n, *rest in policy.curve])
     plot_learning(out / "learning.png", policy.curve)
 
-    explained = _SCORES.format(tolerance=task.tolerance_m, horizon=task.horizon)
+    explained = _SUCCESS.format(tolerance=task.tolerance_m, horizon=task.horizon)
+    explained += _STAND_IN if run.world else ""
     sections = [Section("Scores", explained, score_table(run.scores))]
     failed, pictures = [o for o in run.own_score.outcomes if o.failure], []
     if world := run.world:

@@ -48,7 +48,7 @@ class World:
             try_layout(self.task, self._setting, index % 2 == 0, rng) for _ in range(_ATTEMPTS)
         )
         if not (layout := next(filter(None, attempts), None)):
-            raise SimadaptError("no episode fits the stand-in world: check task.x, y and z")
+            raise SimadaptError("no episode fits the stand-in world: check task.x, y, z, horizon")
         return Episode(
             **vars(layout),
             index=index,
