@@ -25,34 +25,37 @@ from adapt.throwing.pretraining import SkillConfig, pretrained_policy
 
 SEEDS = (1000, 1001, 1002)
 WORLDS = {"dynamic": DomainConfig(), "noisy": DomainConfig(landing_noise_m=0.005), "hard": HARD}
-TRAININGS = [
-    *(TrainingConfig("lm", rate, 10) for rate in (0.003, 0.03, 0.3, 3, 30)),
-    *(TrainingConfig("lm", rate, 1) for rate in (0.3, 3, 30)),
-    *(TrainingConfig("adam", rate, 10) for rate in (1e-4, 1e-3)),
-]
-FIRST_TRAININGS = [{"first_training": TrainingConfig(rate=rate)} for rate in (10, 100, 1000, 10000)]
+
+
+def trainings(key, optimiser, rates, epochs=10):
+    return [{key: TrainingConfig(optimiser, rate, epochs)} for rate in rates]
+
+
+def batch_stages(rates):
+    return [
+        trainings("first_training", "lm", (100, 1e4, 1e6)),
+        trainings("training", "lm", rates)
+        + trainings("training", "lm", [300], epochs=1)
+        + trainings("training", "adam", [1e-4]),
+    ]
+
+
 # Searched one stage after another, each from the best of the last.
 STAGES = {
-    "retrain": [
-        [{"training": training} for training in TRAININGS],
-        FIRST_TRAININGS,
-        [{"training": TrainingConfig("lm", rate, 10)} for rate in (10, 100, 300)],
-    ],
     "rwpl": [
-        [{"training": training} for training in TRAININGS],
-        FIRST_TRAININGS,
-        [{"training": TrainingConfig("lm", rate, 10)} for rate in (1, 10)],
-        [{"noise": noise} for noise in (0.0002, 0.01)] + [{"sharpness": s} for s in (1, 16)],
+        *batch_stages((0.3, 3, 30, 300)),
+        [{"noise": noise} for noise in (2e-5, 2e-4, 2e-3)] + [{"sharpness": s} for s in (1, 16)],
     ],
+    "retrain": batch_stages((30, 300, 3000)),
     "lazy": [
-        [{"training": training} for training in TRAININGS],
-        [{"training": TrainingConfig("lm", rate, 10)} for rate in (0.001, 0.01, 0.1)]
-        + [{"training": TrainingConfig("adam", rate, 10)} for rate in (3e-5, 3e-4, 3e-3)],
+        trainings("training", "lm", (0.003, 0.006, 0.01, 0.03, 1))
+        + trainings("training", "lm", [0.1], epochs=1)
+        + trainings("training", "adam", (1e-5, 2e-5, 1e-4))
     ],
-    "lazy_replay": [[{"training": training} for training in TRAININGS[2:8]]],
+    "lazy_replay": [trainings("training", "lm", (300, 3000, 3e4), epochs=2)],
     "residual": [
-        [{"smoothness": nu, "degree": n} for nu, n in itertools.product((1.5, 2.5, 99), (1, 2, 3))],
-        [{"design": "scattered"}, {"design": "variance"}],
+        [{"smoothness": nu, "degree": n} for nu, n in itertools.product((1.5, 2.5, 99), (1, 3))],
+        [{"design": "scattered"}],
     ],
 }
 

@@ -52,22 +52,27 @@ def expand_sweeps(overrides: list[str]) -> list[list[str]]:
     return [list(job) for job in itertools.product(*choices)]
 
 
-def search_path(folder: Path) -> str:
-    """The override that adds a user's configs, none of which a built-in one may hide."""
+def check_config_dir(folder: Path) -> None:
+    """Hydra lets a built-in config hide a user's of the same name, without a word."""
     if not folder.is_dir():
         raise SimadaptError(f"--config-dir {folder} is not a folder")
     for file in folder.rglob("*.yaml"):
         if resources.files(CONFIG_MODULE).joinpath(str(file.relative_to(folder))).is_file():
-            raise SimadaptError(
-                f"{file} is named like a built-in config, which hides it: rename it"
-            )
-    return f"hydra.searchpath=['file://{folder.resolve()}']"
+            raise SimadaptError(f"{file} is named like a built-in config: rename it")
 
 
-def compose(config_name: str, overrides: list[str]) -> DictConfig:
+def compose(config_name: str, overrides: list[str], folder: Path | None = None) -> DictConfig:
+    """From the built-in configs, and from a user's in `folder`."""
+    # Hydra looks for the primary config in one place only; the other joins its search path.
+    own = folder and (folder / config_name).with_suffix(".yaml").is_file()
+    if folder is not None:
+        other = f"pkg://{CONFIG_MODULE}" if own else f"file://{folder.resolve()}"
+        overrides = [*overrides, f"hydra.searchpath=['{other}']"]
     try:
         with (
-            hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"),
+            hydra.initialize_config_dir(str(folder.resolve()), version_base="1.3")
+            if folder and own
+            else hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"),
             warnings.catch_warnings(),
         ):
             warnings.simplefilter("ignore")  # advice on `_self_`, for configs that users write
@@ -129,6 +134,8 @@ def _explain(error: BaseException) -> str:
         schema = cause.object_type
         if dataclasses.is_dataclass(schema) and cause.key not in _keys(schema):
             return _unknown_key(cause.full_key, schema)
+        if "ListConfig" in str(cause) or "list or tuple" in str(cause):
+            return f"{cause.full_key} is a list: write {cause.full_key}=[a,b], even for one item"
         return f"{cause.full_key}: {str(cause).splitlines()[0]}"
     if isinstance(cause, OmegaConfBaseException) and cause is not error:
         return f"{str(error).splitlines()[0]}: {str(cause).splitlines()[0]}"

@@ -1,7 +1,9 @@
 """Check every job of a command line, then run the one job or hand the sweep to Hydra."""
 
 import argparse
-import functools
+import contextlib
+import io
+import math
 import sys
 from importlib import metadata
 from pathlib import Path
@@ -35,10 +37,13 @@ def launch(name: str, arguments: list[str]) -> None:
     options = parser.parse_intermixed_args(arguments)
     overrides = list(options.overrides)
     if options.config_dir:
-        overrides.append(configs.search_path(options.config_dir))
+        configs.check_config_dir(options.config_dir)
 
     command = configs.load_command(name)
-    jobs = [configs.compose(options.config_name, job) for job in configs.expand_sweeps(overrides)]
+    jobs = [
+        configs.compose(options.config_name, job, options.config_dir)
+        for job in configs.expand_sweeps(overrides)
+    ]
     if OmegaConf.get_type(jobs[0]) is not command.Config:
         raise SimadaptError(f"{options.config_name} must start with `defaults: [{name}, _self_]`")
     if options.cfg:
@@ -49,7 +54,8 @@ def launch(name: str, arguments: list[str]) -> None:
     default_out = Path("outputs", name, timestamp())
     out = Path(jobs[0].get("out") or default_out)
     if options.multirun:
-        _sweep(name, options.config_name, overrides, out)
+        folder = [f"--config-dir={options.config_dir}"] if options.config_dir else []
+        _sweep(name, options.config_name, [*folder, *overrides], out)
     elif len(jobs) > 1:
         raise SimadaptError("a value with commas is a sweep: add --multirun, or write [a,b]")
     else:
@@ -62,28 +68,38 @@ def _run(name: str, composed: DictConfig, out: Path) -> Any:
     if not hasattr(config, "out"):
         return command.run(config)
     config.out = str(out)
-    with staged_results(out) as folder:
+    # What the command prints waits until its results are safe: `| head` must not cost them.
+    with staged_results(out) as folder, contextlib.redirect_stdout(io.StringIO()) as printed:
         write_atomically(folder / "config.yaml", OmegaConf.to_yaml(composed, resolve=True))
         write_json(folder / "versions.json", {p: metadata.version(p) for p in _RECORDED})
         metric = command.run(config, folder)
-    print(f"Results are in {out}")
+    print(f"{printed.getvalue()}Results are in {out}")
     return metric
 
 
-def _sweep(name: str, config_name: str, overrides: list[str], out: Path) -> None:
+def _sweep(name: str, config_name: str, arguments: list[str], out: Path) -> None:
     """Each job writes to `out/NUMBER`. Hydra reads its arguments from `sys.argv` alone."""
     settings = [
         f"hydra.sweep.dir='{out}'",
         "hydra/job_logging=disabled",
         "hydra.output_subdir=null",
     ]
-    saved, sys.argv = sys.argv, ["simadapt", "--multirun", *settings, *overrides]
+    failure = f"failed_{timestamp()}.txt"
+    saved, sys.argv = sys.argv, ["simadapt", "--multirun", *arguments, *settings]
 
-    @functools.wraps(_run)
     def job(composed: DictConfig) -> Any:
-        return _run(name, composed, Path(HydraConfig.get().runtime.output_dir))
+        """A mistake is left in a file, which reaches this process from any launcher's worker."""
+        folder = Path(HydraConfig.get().runtime.output_dir)
+        try:
+            return _run(name, composed, folder)
+        except SimadaptError as error:
+            write_atomically(folder / failure, str(error))
+            return math.nan
 
     try:
         hydra.main(f"pkg://{configs.CONFIG_MODULE}", config_name, "1.3")(job)()
     finally:
         sys.argv = saved
+    if failed := sorted(out.glob(f"*/{failure}")):
+        jobs = ", ".join(file.parent.name for file in failed)
+        raise SimadaptError(f"in {out}, job {jobs} failed: {failed[0].read_text()}")

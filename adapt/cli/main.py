@@ -1,6 +1,7 @@
 """`simadapt COMMAND key=value ...`: find the command, and turn a mistake into one line."""
 
 import ast
+import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,6 +21,8 @@ Move a robot skill from a cheap simulation to a costly world in few trials.
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. The exit status is 0, 2 after a user's mistake, or 130 after Ctrl-C."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a user's names, in any locale
     try:
         _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except KeyboardInterrupt:

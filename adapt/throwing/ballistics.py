@@ -35,7 +35,7 @@ def fly(
 ) -> np.ndarray:
     """The landings (..., D) of such states; NaN for a ball that never gets as high."""
     # Each step covers a share of the time that would be left without drag, which shrinks to none.
-    steps = 3 + int(30 * drag_per_m)
+    steps = 3 + int(40 * drag_per_m**0.8)
     shares = [*range(steps, 0, -1), *[1] * steps] if drag_per_m else [1]
     elapsed = 0.0
     with np.errstate(invalid="ignore"):

@@ -10,7 +10,8 @@ from adapt.errors import SimadaptError, check_range
 from adapt.storage import load_stored, save_stored
 from adapt.throwing.arms.assembly import build_arm
 from adapt.throwing.arms.config import RobotConfig, ToolConfig
-from adapt.throwing.encoding import decode, encode
+from adapt.throwing.ballistics import launch_speed
+from adapt.throwing.encoding import decode, encode, release_states
 from adapt.throwing.planning import plan_releases
 from adapt.throwing.reach import Workspace, work_out
 from adapt.throwing.safety import kinematic_faults
@@ -19,6 +20,7 @@ from adapt.throwing.targets import TargetsConfig
 FORMAT_VERSION = 1
 PAPER_SIZE = 3247
 SIZE_LIMITS = (200, 500_000)
+_PA10_X = [1.2, 1.9]  # the same for every tool and height, so that results can be compared
 _CHUNK = 1024
 
 
@@ -52,7 +54,10 @@ def generate_database(workspace: Workspace, size: int = PAPER_SIZE) -> Database:
     targets = np.vstack([rim, region.scattered(size - len(rim))])
     values = []
     for chunk in np.array_split(targets, -(-size // _CHUNK)):
-        values.append(encode(arm, plan_releases(arm, chunk)))
+        planned = plan_releases(arm, chunk)
+        # A DMP rounds off the peak of speed, by a few millimetres of landing: make up for it.
+        lacking = launch_speed(*release_states(encode(arm, planned)), chunk)
+        values.append(encode(arm, replace(planned, qd=planned.qd * lacking[:, None])))
         for (x, z), fault in zip(chunk, kinematic_faults(decode(arm, values[-1])), strict=True):
             if fault:
                 raise SimadaptError(f"the target x={x:.2f}, z={z:.2f} is out of reach: {fault}")
@@ -72,13 +77,14 @@ class DatabaseConfig:
 
     def database(self) -> Database:
         """From the cache, or else generated now."""
-        robot = self.robot
-        if self.targets.y and robot.model == "pa10" and robot.yaw_joint is None:
-            robot = replace(robot, yaw_joint="S1")
+        robot, targets = self.robot, self.targets
+        if robot.is_pa10:
+            robot = replace(robot, yaw_joint=robot.yaw_joint or ("S1" if targets.y else None))
+            targets = replace(targets, x=targets.x or _PA10_X)
         arm = build_arm(robot, self.tool)
 
         def build(folder: Path) -> None:
-            generate_database(work_out(arm, self.targets), self.size).save(folder)
+            generate_database(work_out(arm, targets), self.size).save(folder)
 
-        settings = [code_version(), asdict(arm), self.targets, self.size]
+        settings = [code_version(), asdict(arm), targets, self.size]
         return cached("databases", settings, build, Database.load)

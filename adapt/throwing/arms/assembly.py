@@ -23,7 +23,8 @@ _Y = np.array([0.0, 1.0, 0.0])
 
 
 def build_arm(robot: RobotConfig, tool: ToolConfig) -> Arm:
-    """The arm of `robot.model`. Without `robot.release_pose`, `reach.fit_out` must choose one."""
+    """The arm of `robot.model`. Without `robot.release_pose`, `reach.work_out` chooses one."""
+    robot = robot.completed()
     source = read_model(robot)
     assembly = _Assembly(source)
     assembly.mount(tool)

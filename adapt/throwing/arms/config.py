@@ -1,6 +1,6 @@
 """What a user says about their arm and its tool."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from adapt.errors import SimadaptError, check_choice, check_range
 
@@ -26,12 +26,12 @@ class RobotConfig:
     hold: dict[str, float] = field(default_factory=dict)
     """Positions of other joints that are not to stay at the model's zero."""
     release_pose: list[float] | None = None
-    """The positions of `joints` that releases stay near. None takes the pose of longest reach."""
+    """The positions of `joints` that releases stay near. None takes the pose of widest reach."""
 
     def __post_init__(self) -> None:
-        if self.model == "pa10" and self.joints == _PA10_JOINTS:
-            self.speed_limits = self.speed_limits or [1.0, 2.0, 6.28]
-            self.release_pose = self.release_pose or [0.0, -0.785, -0.087]
+        for key in ("model", "joints", "site"):
+            if not getattr(self, key):
+                raise SimadaptError(f"robot.{key}= is needed")
         if len(self.joints) != 3 or len(set(self.joints)) != 3:
             raise SimadaptError(f"robot.joints must name three different joints, not {self.joints}")
         for key in ("speed_limits", "torque_limits", "release_pose"):
@@ -46,6 +46,20 @@ class RobotConfig:
             check_range("robot.release_pose (rad)", angle, -7, 7)
         for name, position in self.hold.items():
             check_range(f"robot.hold.{name}", position, -7, 7)
+
+    @property
+    def is_pa10(self) -> bool:
+        return self.model == "pa10" and self.joints == _PA10_JOINTS
+
+    def completed(self) -> "RobotConfig":
+        """With the PA-10's figures filled in. They are no defaults, lest another arm get them."""
+        if not self.is_pa10:
+            return self
+        return replace(
+            self,
+            speed_limits=self.speed_limits or [1.0, 2.0, 6.28],
+            release_pose=self.release_pose or [0.0, -0.785, -0.087],
+        )
 
 
 @dataclass

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from adapt.errors import check_choice, check_range
+from adapt.errors import SimadaptError, check_choice, check_range
 
 
 @dataclass
@@ -30,6 +30,8 @@ class DomainConfig:
         check_choice("domain.engine", self.engine, ("mujoco", "kinematic"))
         for key, (low, high) in _RANGES.items():
             check_range(f"domain.{key}", getattr(self, key), low, high)
+        if self.servo_hz * self.timestep_s > 0.1:
+            raise SimadaptError("domain.timestep_s must be at most a tenth of 1 / domain.servo_hz")
 
 
 _RANGES = {
@@ -40,7 +42,7 @@ _RANGES = {
     "landing_noise_m": (0, 0.5),
     "release_delay_s": (0, 0.1),
     "outer_wall_deg": (5, 70),
-    "timestep_s": (0.00005, 0.02),
+    "timestep_s": (0.00005, 0.01),
 }
 
 HARD = DomainConfig(outer_wall_deg=20.0, servo_hz=7.0, drag_per_m=0.03)

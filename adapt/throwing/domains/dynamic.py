@@ -18,7 +18,7 @@ from adapt.throwing.motion import Motions
 
 _SETTLE_S = 0.05  # at least, for the ball to come to rest in the tool
 _LEAD_UNIT_S = 0.05
-_HANDOVER_S = 0.12  # after the nominal release; the spoon has let go well before
+_HANDOVER_S = (0.12, 0.3)  # after the nominal release; the second is for a ball that lingers
 _CLEAR_M = 0.05  # from the seat: the ball is out of the spoon
 _CHUNK = 16
 _CONTROL = mujoco.mjtState.mjSTATE_CTRL.value | mujoco.mjtState.mjSTATE_EQ_ACTIVE.value
@@ -95,8 +95,15 @@ class MujocoDomain:
 
     def release_states(self, motions: Motions) -> np.ndarray:
         """(N, 2, 3) position and velocity of the ball's free flight, at the time of release."""
+        released = self._handed_over(motions, _HANDOVER_S[0] if self._walls else 0)
+        if self._walls and (lingering := np.isnan(released[:, 0, 0])).any():
+            released[lingering] = self._handed_over(motions[lingering], _HANDOVER_S[1])
+        return released
+
+    def _handed_over(self, motions: Motions, after_s: float) -> np.ndarray:
+        """The same from the ball's state `after_s` past the release; NaN if it is not yet free."""
         dt = self.config.timestep_s
-        after = round((_HANDOVER_S if self._walls else 0) / dt) + 2
+        after = round(after_s * self.arm.pace / dt) + 2
         states, in_tool = self.simulate(motions, after * dt)
         # On divergence a rollout stops, and repeats its last state.
         diverged = not (

@@ -11,6 +11,7 @@ from adapt.throwing.domains.config import DomainConfig
 
 BALL_RADIUS_M = 0.02
 DAMPING_RATIO = 0.8
+_HOLDING_GAIN = 20
 _INNER_WALL_DEG = 25.0
 _LIP_M = 0.02  # how far a wall reaches past the point where the seated ball touches it
 _HALF_THICKNESS_M = 0.002
@@ -94,8 +95,8 @@ def _add_servos(spec: mujoco.MjSpec, arm: Arm, config: DomainConfig) -> None:
     mujoco.mj_forward(arm.model, data)
     mass = np.empty((arm.model.nv, arm.model.nv))
     mujoco.mj_fullM(arm.model, data, mass)
-    # A joint that only holds still may carry next to no inertia, yet is stiff on a real arm.
-    inertia = np.maximum(mass.diagonal(), mass.diagonal()[arm.throwing].max())
+    # A joint that only holds still is far stiffer than its own inertia would make it here.
+    inertia = np.full(arm.model.nv, _HOLDING_GAIN * mass.diagonal()[arm.throwing].max())
     inertia[arm.throwing] = mass.diagonal()[arm.throwing]
     omega = 2 * np.pi * config.servo_hz
     for body in spec.bodies[1:]:

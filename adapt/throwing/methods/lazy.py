@@ -12,7 +12,7 @@ from adapt.throwing.policy import Policy
 
 @dataclass
 class LazyConfig:
-    training: TrainingConfig = field(default_factory=TrainingConfig)
+    training: TrainingConfig = field(default_factory=lambda: TrainingConfig(rate=0.01))
 
     @property
     def budget(self) -> int:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from adapt.errors import SimadaptError
+from adapt.tables import read_table
 from adapt.throwing.policy import Policy, kinematic_landings
 from adapt.throwing.tuning.log import Entry, Log
 from adapt.throwing.tuning.measurements import Measurement
@@ -18,8 +19,6 @@ _YES, _NO = {"true", "yes", "y", "1", "x", "miss", "missed"}, {"false", "no", "n
 
 def read_measurements(path: Path) -> list[Measurement]:
     """A spreadsheet with a row for each throw: `x`, `z`, and any of `y`, `missed` and `throw`."""
-    from adapt.tables import read_table  # pandas is slow to import, and most commands read no sheet
-
     table = read_table(path, text=True)
     columns: dict[str, tuple[int, float]] = {}
     for index, name in enumerate(table.names or ()):

@@ -1,0 +1,37 @@
+import runpy
+from pathlib import Path
+
+import pytest
+
+from adapt.throwing.arms.config import RobotConfig, ToolConfig
+from adapt.throwing.pretraining import SkillConfig, pretrained_policy
+
+URDF = Path(__file__).with_name("six_joints.urdf")
+
+
+@pytest.fixture(scope="session")
+def policy():
+    """The PA-10 with its spoon, pretrained."""
+    return pretrained_policy(SkillConfig(), 0)
+
+
+@pytest.fixture(scope="session")
+def arm(policy):
+    return policy.workspace.arm
+
+
+@pytest.fixture(scope="session")
+def six_joints():
+    return RobotConfig(str(URDF), ["lift", "elbow", "wrist_1"], "tool0", yaw_joint="pan")
+
+
+@pytest.fixture(scope="session")
+def six_joint_policy(six_joints):
+    """With a gripper and a yaw joint."""
+    return pretrained_policy(SkillConfig(robot=six_joints, tool=ToolConfig("gripper")), 0)
+
+
+@pytest.fixture(scope="session")
+def robot():
+    """The stand-in robot's `throw`."""
+    return runpy.run_path(str(URDF.with_name("stand_in_robot.py")))["throw"]
