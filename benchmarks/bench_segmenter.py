@@ -7,6 +7,7 @@ network or its settings.
 import argparse
 import time
 import timeit
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from adapt.rsr.readers.calibration import read_calibration
 from adapt.rsr.readers.dataset import LabelledFolder
 from adapt.rsr.readers.depth import SensorConfig
 from adapt.rsr.segmenters import SegmenterConfig
+from adapt.rsr.segmenters.from_folder import FolderConfig
 from adapt.rsr.segmenters.metrics import class_iou
 from adapt.rsr.segmenters.training import train_segmenter
 from adapt.rsr.survey.support import find_support
@@ -47,8 +49,9 @@ def main() -> None:
 
     table = [("input", "IoU", "mean of frames", "worst frame", "training, CPU s", "a frame, ms")]
     for inputs in options.inputs:
-        config = SegmenterConfig(
-            options.network,
+        config = replace(
+            FolderConfig().model,
+            network=options.network,
             use_depth=inputs == "depth",
             steps=options.steps,
             batch_size=options.batch_size,

@@ -5,13 +5,13 @@ The camera's frame is OpenCV's optical one: x right, y down, z forward. Pixel ``
 """
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import cv2
 import numpy as np
 
-_UNTIL_CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-3)
+from adapt.rsr.lens import Lens, undistorted
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +72,13 @@ class Camera:
     @cached_property
     def rays(self) -> np.ndarray:
         """``R M^-1 (u, v, 1)`` for every pixel, ``(H, W, 3)``: its point per metre of depth."""
-        lens = () if self.distortion is None else tuple(self.distortion.flat)
-        ideal = _ideal(tuple(self.matrix.flat), self.width, self.height, lens, self.fisheye)
+        ideal = undistorted(self._lens, self.width, self.height)
         return cv2.transform(ideal, self.camera_to_robot[:3, :3])
+
+    @property
+    def _lens(self) -> Lens:
+        coefficients = () if self.distortion is None else tuple(self.distortion.flat)
+        return Lens(tuple(self.matrix.flat), coefficients, self.fisheye)
 
     def back_project(self, depth: np.ndarray) -> np.ndarray:
         """Equation 5, ``p = R z M^-1 (u, v, 1) + T``: ``(H, W, 3)`` points, NaN without depth."""
@@ -94,19 +98,12 @@ class Camera:
         """Pixels ``(..., 2)`` of points ``(..., 3)``; NaN for those that the lens cannot see."""
         local = (np.asarray(points, dtype=float) - self.position) @ self.camera_to_robot[:3, :3]
         ideal = local[..., :2] / np.where(local[..., 2:] > 0, local[..., 2:], np.nan)
-        if self.distortion is None or not ideal.size:
-            return ideal @ self.matrix[:2, :2].T + self.matrix[:2, 2]
-        # A lens polynomial folds back outside the field of view, into the image.
-        ideal[np.linalg.norm(ideal, axis=-1) > 1.05 * self._widest_tangent] = np.nan
-        unit = np.concatenate([ideal, np.ones_like(ideal[..., :1])], axis=-1).reshape(-1, 1, 3)
-        distort = cv2.fisheye.projectPoints if self.fisheye else cv2.projectPoints
-        pixels, _ = distort(unit, np.zeros(3), np.zeros(3), self.matrix, self.distortion)
-        return pixels.reshape(ideal.shape)
-
-    @cached_property
-    def _widest_tangent(self) -> float:
-        corners = self.rays[[0, -1]][:, [0, -1]] @ self.camera_to_robot[:3, :2]
-        return float(np.linalg.norm(corners, axis=-1).max())
+        if self.distortion is not None:
+            # A lens polynomial folds back outside the field of view, into the image.
+            in_view = undistorted(self._lens, self.width, self.height)[::4, ::4]
+            widest = np.nanmax(np.linalg.norm(in_view, axis=-1), initial=0)
+            ideal[np.linalg.norm(ideal, axis=-1) > 1.05 * widest] = np.nan
+        return self._lens.distort(ideal)
 
     def resized(self, width: int, height: int) -> "Camera":
         """The camera of :meth:`Frame.resized`."""
@@ -130,20 +127,6 @@ class Camera:
             for key, value in values.items()
         }
         return cls(**fields)
-
-
-@lru_cache(maxsize=4)
-def _ideal(
-    entries: tuple[float, ...], width: int, height: int, lens: tuple[float, ...], fisheye: bool
-) -> np.ndarray:
-    """Each pixel's undistorted ``(x / z, y / z)``. It is slow to find, and no pose changes it."""
-    matrix = np.array(entries, float).reshape(3, 3)
-    pixels = np.dstack(np.meshgrid(*(np.arange(n, dtype=np.float32) for n in (width, height))))
-    if not lens:
-        return cv2.transform(pixels, np.linalg.inv(matrix)[:2])
-    undistort = cv2.fisheye.undistortPoints if fisheye else cv2.undistortPoints
-    ideal = undistort(pixels.reshape(-1, 1, 2), matrix, np.array(lens), criteria=_UNTIL_CONVERGED)
-    return ideal.reshape(height, width, 2)
 
 
 def _measured(depth: np.ndarray) -> np.ndarray:

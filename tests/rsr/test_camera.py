@@ -75,3 +75,13 @@ def test_a_camera_survives_json(lens):
     assert np.array_equal(
         Camera.from_dict(json.loads(json.dumps(camera.to_dict()))).rays, camera.rays
     )
+
+
+def test_pixels_that_a_lens_model_cannot_explain_have_no_point():
+    camera = Camera(MATRIX, 320, 240, distortion=np.array([-0.6, 0, 0, 0]))
+    points = camera.back_project(np.ones((240, 320)))
+    known = np.isfinite(points[..., 0])
+    # r (1 - 0.6 r^2) is at most 0.497, which is 149 pixels from the principal point.
+    assert known[140, 5:265].all()
+    assert not known[140, 281:].any()
+    assert np.abs(camera.project(points[known]) - np.argwhere(known)[:, ::-1]).max() < 0.5

@@ -5,7 +5,7 @@
   bag=PATH [time_s=0]   a ROS 1 or ROS 2 bag, in place of those three
   pose=FILE             4 x 4 camera-to-robot; without it, the support plane gives the frame
   depth_scale=0.001     metres per stored unit
-  mask=FILE or segmenter=DIR, with agent=CLASS target=CLASS ignore=[CLASS,..]
+  mask=FILE [classes=FILE] or segmenter=DIR, with agent=CLASS target=CLASS ignore=[CLASS,..]
   support=largest|lowest  min_height_m=0.01  x=[lo,hi] y=[lo,hi]
 
 With no labels, what stands on the plane is an obstacle. Look at overlay.png to check the

@@ -23,7 +23,7 @@ class SensorConfig:
     """
 
     depth_scale: float | None = None
-    max_distance_m: float = 6.5
+    max_distance_m: float = 6.0
     rectified: bool = False
 
     def __post_init__(self) -> None:

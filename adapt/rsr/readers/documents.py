@@ -20,7 +20,7 @@ def read_document(path: Path, max_bytes: int = MAX_DOCUMENT_BYTES) -> dict[str, 
         raise SimadaptError(f"{path} is larger than the limit of {max_bytes / 1e6:g} MB")
     text = read_text(path).lstrip("\r\n")
     try:
-        if text.lstrip().startswith(("{", "[")):
+        if path.suffix.lower() == ".json" and text:
             content = json.loads(text)
         elif text.lstrip().startswith(("<", "%YAML:")) or "!!opencv-matrix" in text:
             content = _read_opencv(text.lstrip())

@@ -12,6 +12,7 @@ from PIL import Image, ImageOps
 from adapt.errors import SimadaptError
 
 MAX_PIXELS = 4096 * 4096
+_MOST_OBLONG = 10
 
 
 def check_size(source: object, width: int, height: int) -> None:
@@ -52,6 +53,10 @@ def read_rgb(source: str | Path, content: bytes | None = None) -> np.ndarray:
     with open_image(source, content) as image:
         if image.mode.startswith(("I", "F")):
             raise SimadaptError(f"{source} looks like depth, where a colour image is needed")
+        if max(image.size) > _MOST_OBLONG * min(image.size):
+            raise SimadaptError(
+                f"{source} is {image.width} x {image.height}, too oblong for a camera's"
+            )
         return np.array(ImageOps.exif_transpose(image).convert("RGB"))
 
 

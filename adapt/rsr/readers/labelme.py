@@ -55,6 +55,11 @@ class LabelMe:
                 raise SimadaptError(
                     f"{self.path} has the label {name!r}, but the classes are {', '.join(classes)}"
                 )
+            if name == classes[0] and name.strip("_").lower() != "background":
+                raise SimadaptError(
+                    f"{self.path} outlines {name!r}, but the first class is what no shape covers: "
+                    "put `background` on the first line of the classes"
+                )
             try:
                 _draw(image, shape, ids[name])
             except (KeyError, TypeError, ValueError) as error:

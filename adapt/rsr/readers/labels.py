@@ -1,7 +1,7 @@
 """Class names, and label images: index or palette PNGs, and LabelMe files."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,16 +23,20 @@ def find_classes(*folders: Path) -> Path | None:
 
 def read_classes(path: str | Path) -> tuple[str, ...]:
     """A name a line, from id 0, which is the background."""
-    lines = (line.strip() for line in read_text(Path(path)).splitlines())
-    names = tuple(name for name in lines if name and name != IGNORED)
+    return checked_classes(read_text(Path(path)).splitlines(), path)
+
+
+def checked_classes(given: Iterable[str], source: object) -> tuple[str, ...]:
+    """The names without blanks, if they can be the classes of a mask."""
+    names = tuple(name for name in map(str.strip, given) if name and name != IGNORED)
     if not 2 <= len(names) <= UNLABELLED:
         raise SimadaptError(
-            f"{path} must name from 2 to {UNLABELLED} classes, one a line with the background "
+            f"{source} must name from 2 to {UNLABELLED} classes, with the background "
             f"first, and it names {len(names)}"
         )
     name, count = Counter(names).most_common(1)[0]
     if count > 1:
-        raise SimadaptError(f"{path} names the class {name!r} {count} times")
+        raise SimadaptError(f"{source} names the class {name!r} {count} times")
     return names
 
 

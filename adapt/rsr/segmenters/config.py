@@ -17,6 +17,7 @@ class SegmenterConfig:
         filter_px: holes and specks narrower than this, at that width, are removed.
         steps: optimiser steps, each on ``batch_size`` squares of side ``crop_px``.
         colour_jitter: the spread of exposure, gamma and white balance in training.
+        shadows: the most light that a soft shadow, cast on half of the crops, takes away.
         accelerator: Lightning's, such as ``cpu`` or ``cuda``.
     """
 
@@ -30,6 +31,7 @@ class SegmenterConfig:
     crop_px: int = 96
     learning_rate: float = 0.01
     colour_jitter: float = 0.4
+    shadows: float = 0.0
     accelerator: str = "cpu"
 
     def __post_init__(self) -> None:
@@ -41,3 +43,4 @@ class SegmenterConfig:
         check_range("crop_px", self.crop_px, 32, 1024)
         check_range("learning_rate", self.learning_rate, 1e-8, 1)
         check_range("colour_jitter", self.colour_jitter, 0, 2)
+        check_range("shadows", self.shadows, 0, 1)

@@ -35,6 +35,8 @@ class Crops(Dataset[tuple[np.ndarray, np.ndarray]]):
         centres = self._centres[0 if rng.random() < _ANYWHERE else rng.integers(len(self._centres))]
         example, v, u = centres[rng.integers(len(centres))]
         rgb, heights, labels = _warp(self._examples[example], u, v, self._config.crop_px, rng)
+        if self._config.shadows and rng.random() < 0.5:
+            rgb = _shade(rgb, self._config.shadows, rng)
         rgb = _relight(rgb, self._config.colour_jitter, rng)
         heights = heights * rng.uniform(0.95, 1.05) + rng.normal(0, 0.001)
         return network_input(rgb, heights), labels.astype(np.int64)
@@ -52,6 +54,13 @@ def _warp(example: Example, u: int, v: int, size: int, rng: np.random.Generator)
 
     nearest = cv2.INTER_NEAREST
     return warp(rgb, cv2.INTER_LINEAR), warp(heights, nearest), warp(labels, nearest)
+
+
+def _shade(rgb: np.ndarray, strength: float, rng: np.random.Generator) -> np.ndarray:
+    """Cast soft shadows, so that the dark patch beside an object is not taken for one."""
+    side = rng.integers(3, 9)
+    light = 1 - rng.uniform(0, strength) * (rng.random((side, side)) < 0.3)
+    return (rgb * cv2.resize(light.astype(np.float32), rgb.shape[:2])[..., None]).astype(np.uint8)
 
 
 def _relight(rgb: np.ndarray, strength: float, rng: np.random.Generator) -> np.ndarray:

@@ -35,7 +35,7 @@ class FolderConfig(SensorConfig):
     support: str = "largest"
     holdout: float = 0.2
     seed: int = 0
-    model: SegmenterConfig = field(default_factory=SegmenterConfig)
+    model: SegmenterConfig = field(default_factory=lambda: SegmenterConfig(shadows=0.45))
 
     def __post_init__(self) -> None:
         super().__post_init__()

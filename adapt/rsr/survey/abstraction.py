@@ -48,7 +48,7 @@ def abstract_scene(
     grid = choose_grid(points[support][::4], things, pixel_m, (config.x, config.y), config.cell_m)
 
     bare = seen_bare(grid, camera, (np.abs(heights) < blind_m) & ~solid, balls)
-    tops = obstacle_heights(grid, obstacles, bare)
+    tops = obstacle_heights(grid, obstacles, bare, pixel_m)
     tallest_m = min(float(heights[standing].max(initial=10 * blind_m)), config.max_height_m)
     unseen = unseen_heights(grid, depth, camera, blind_m, tallest_m) * (~bare & (tops == 0))
     return Scene(grid, tops, unseen, agent, target, classes)

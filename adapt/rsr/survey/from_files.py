@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from adapt.errors import SimadaptError, check_range
 from adapt.rsr.camera import Frame
@@ -12,7 +13,7 @@ from adapt.rsr.readers.depth import SensorConfig
 from adapt.rsr.readers.frames import read_frame
 from adapt.rsr.readers.images import check_same_size
 from adapt.rsr.readers.labelme import labelme_classes
-from adapt.rsr.readers.labels import find_classes, read_classes, read_labels
+from adapt.rsr.readers.labels import checked_classes, find_classes, read_classes, read_labels
 from adapt.rsr.readers.poses import read_pose, write_pose
 from adapt.rsr.segmenters import Segmenter
 from adapt.rsr.survey.config import SurveyConfig
@@ -30,7 +31,7 @@ class FilesConfig(SurveyConfig, SensorConfig):
     Attributes:
         pose: a text file of camera-to-robot.
         mask: a label image or a LabelMe file for this frame.
-        classes: the file that names its ids; by default classes.txt beside or above it.
+        classes: the names of its ids, or a file of them; by default classes.txt beside or above it.
         segmenter: a folder that `rsr segmenter` wrote, in place of ``mask``.
     """
 
@@ -39,7 +40,7 @@ class FilesConfig(SurveyConfig, SensorConfig):
     camera: str | None = None
     pose: str | None = None
     mask: str | None = None
-    classes: str | None = None
+    classes: Any = None
     segmenter: str | None = None
     bag: str | None = None
     topics: BagTopics = field(default_factory=BagTopics)
@@ -87,8 +88,10 @@ def _segmenter(config: FilesConfig, frame: Frame) -> Segmenter | None:
     if not config.mask:
         return None
     path = Path(config.mask).absolute()
-    if names := config.classes or find_classes(path.parent, path.parent.parent):
-        classes = read_classes(names)
+    if isinstance(config.classes, list):
+        classes = checked_classes(map(str, config.classes), "classes=")
+    elif names := config.classes or find_classes(path.parent, path.parent.parent):
+        classes = read_classes(str(names))
     else:
         classes = labelme_classes([path]) if path.suffix.lower() == ".json" else _DEFAULT_CLASSES
     labels = read_labels(config.mask, classes)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from adapt.rsr import painting
-from adapt.rsr.camera import Camera, resize_nearest
+from adapt.rsr.camera import Camera, fill_small_holes, resize_nearest
 from adapt.rsr.painting import AGENT, GREY, OBSTACLE, TARGET, WHITE, captioned, side_by_side
 from adapt.rsr.scene import Scene
 from adapt.rsr.survey.survey import Survey
@@ -14,6 +14,7 @@ _SPACINGS_M = np.array([0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5])
 _YELLOW, _CYAN, _UNSEEN = (255, 225, 0), (0, 255, 255), (95, 95, 95)
 _AXES = ((255, 60, 60), (60, 220, 60), (90, 140, 255))
 _MOST_LABELS = 8
+_UPWARDS = ("+x", "+y", "-x", "-y")
 
 
 def draw_overlay(survey: Survey) -> np.ndarray:
@@ -44,6 +45,8 @@ def draw_overlay(survey: Survey) -> np.ndarray:
     if support.pose is not None:  # so that its errors show; a raised table is none of them
         heights = camera.placed(support.pose).heights(frame.depth)
         heights -= support.offset_m * (abs(support.offset_m) > 2 * span_m)
+    ahead = camera.camera_to_robot[:2, 2] - camera.camera_to_robot[:2, 1]
+    turns = round(np.arctan2(ahead[1], ahead[0]) / (np.pi / 2)) % 4
     panels = [
         captioned(view, [(f"squares of {spacing_m:g} m on the plane", _YELLOW), *legend]),
         captioned(
@@ -56,8 +59,12 @@ def draw_overlay(survey: Survey) -> np.ndarray:
             [("jumps in depth, which should follow the outlines", _CYAN)],
         ),
         captioned(
-            _from_above(scene, size[1], spacing_m),
-            [("from above, x up", WHITE), ("obstacle", OBSTACLE), ("unseen", GREY)],
+            _from_above(scene, size[1], spacing_m, turns),
+            [
+                (f"from above, with {_UPWARDS[turns]} up", WHITE),
+                ("obstacle", OBSTACLE),
+                ("unseen", GREY),
+            ],
         ),
     ]
     notes = [[(sentence, _YELLOW)] for text in survey.warnings for sentence in text.split(". ")]
@@ -81,9 +88,10 @@ def _annotate(view: np.ndarray, camera: Camera, scene: Scene, spacing_m: float) 
     for axis, colour in zip(np.eye(3), _AXES, strict=True):
         if (origin := pixel(np.zeros(3))) and (tip := pixel(axis * spacing_m)):
             cv2.arrowedLine(view, origin, tip, colour, 3, cv2.LINE_AA)
-    marks = [
-        (o.center_m * (1, 1, 2), f"{o.height_m:.3f} m") for o in scene.obstacles[:_MOST_LABELS]
-    ]
+    marks, centers = [], scene.grid.centers()
+    for obstacle in scene.obstacles[:_MOST_LABELS]:
+        summit = centers[obstacle.cells][scene.heights[obstacle.cells].argmax()]
+        marks.append((np.append(summit, obstacle.height_m), f"{obstacle.height_m:.3f} m"))
     marks += [
         (b.center_m, key) for key, b in (("agent", scene.agent), ("target", scene.target)) if b
     ]
@@ -98,15 +106,17 @@ def _flatness(rgb: np.ndarray, depth: np.ndarray, level: np.ndarray) -> np.ndarr
     near = np.clip(np.nan_to_num(level), -1, 1)[..., None]
     shades = 255 - np.abs(near) * (255 - np.where(near > 0, AGENT, OBSTACLE))
     image = np.where((np.abs(level) < 1)[..., None], shades, 0.7 * rgb).astype(np.uint8)
-    far = np.nan_to_num(depth, nan=1e6)
+    filled = fill_small_holes(fill_small_holes(depth))
+    far = np.where(filled > 0, filled, np.float32(1e6))
     behind = cv2.dilate(far, np.ones((3, 3), np.uint8))
     image[(behind > 1.04 * far) & (far < 1e6) & (level > 1)] = _CYAN
     return image
 
 
-def _from_above(scene: Scene, rows: int, spacing_m: float) -> np.ndarray:
+def _from_above(scene: Scene, rows: int, spacing_m: float, turns: int) -> np.ndarray:
+    """Drawn with +x up, then given the quarter ``turns`` that make it face as the camera does."""
     low, high = scene.grid.bounds
-    pixel_m = max((high - low) / (rows, _WIDTH))
+    pixel_m = max((high - low) / np.roll((rows, _WIDTH), turns))
     x, y = (
         np.arange(top - pixel_m / 2, bottom, -pixel_m)
         for bottom, top in zip(low, high, strict=True)
@@ -125,4 +135,4 @@ def _from_above(scene: Scene, rows: int, spacing_m: float) -> np.ndarray:
             cv2.circle(
                 image, (u, v), max(3, round(ball.radius_m / pixel_m)), colour, -1, cv2.LINE_AA
             )
-    return image
+    return np.rot90(image, -turns)

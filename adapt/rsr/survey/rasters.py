@@ -14,7 +14,7 @@ from adapt.rsr.task import Manipulation
 
 MAX_CELLS = 1_000_000
 _CELLS_M = np.array([0.002, 0.005, 0.01, 0.02, 0.025, 0.05, 0.1, 0.2, 0.5, 1.0])
-_CELLS_ACROSS, _PIXELS_A_CELL = 300, 2.5
+_CELLS_ACROSS, _PIXELS_A_CELL = 300, 1.5
 _SURROUNDINGS = 0.25
 _FEWEST_POINTS = 12
 
@@ -62,7 +62,9 @@ def seen_bare(grid: Grid, camera: Camera, bare: np.ndarray, balls: Sequence[Ball
     return seen
 
 
-def obstacle_heights(grid: Grid, points: np.ndarray, bare: np.ndarray) -> np.ndarray:
+def obstacle_heights(
+    grid: Grid, points: np.ndarray, bare: np.ndarray, pixel_m: float
+) -> np.ndarray:
     """The height map of ``(N, 3)`` points, without the gaps between them or the strays.
 
     A top face leaves gaps when seen at a grazing angle, and a rim hides what it surrounds.
@@ -73,7 +75,8 @@ def obstacle_heights(grid: Grid, points: np.ndarray, bare: np.ndarray) -> np.nda
     count, patches = cv2.connectedComponents((heights > 0).view(np.uint8))
     rows, columns, inside = grid.cells(points)
     support = np.bincount(patches[rows, columns][inside].astype(np.intp), minlength=count)
-    return heights * (support >= _FEWEST_POINTS)[patches.view(np.int32)]
+    fewest = max(_FEWEST_POINTS, (grid.cell_m / pixel_m) ** 2)
+    return heights * (support >= fewest)[patches.view(np.int32)]
 
 
 def unseen_heights(

@@ -28,9 +28,12 @@ class StandingSegmenter:
         the plane is grown down its sides, as far as it is likely to be, as in Canny's detector.
         """
         heights = camera.heights(frame.depth)
-        sigmas = _in_sigmas(heights / np.where(frame.depth > 0, frame.depth, np.nan))
-        mask = ((sigmas > _SURE_SIGMAS) & (heights > self.min_height_m)).view(np.uint8)
-        mask = _without_specks(mask)
+        relative = heights / np.where(frame.depth > 0, frame.depth, np.nan)
+        # Single pixels find what is thin, and their local median what is low under much noise.
+        median = np.where(np.isnan(relative), np.nan, cv2.medianBlur(np.nan_to_num(relative), 5))
+        sigmas = _in_sigmas(relative)
+        sure = np.fmax(sigmas, _in_sigmas(median)) > _SURE_SIGMAS
+        mask = _without_specks((sure & (heights > self.min_height_m)).view(np.uint8))
         reach = 2 * max(1, round(camera.width / 213)) + 1
         near = cv2.dilate(mask, np.ones((reach, reach), np.uint8)) > 0
         return _with_inner_floors(mask | (near & (sigmas > _LIKELY_SIGMAS)), sigmas)

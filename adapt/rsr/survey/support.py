@@ -47,7 +47,7 @@ def find_support(
     if not planes:
         raise SimadaptError(
             "the depth image shows no floor or table: no plane holds 3% of its points. "
-            "Is it metric depth, and not disparity?"
+            "It must be dense, and depth rather than disparity"
         )
     if pose is None:
         return Support(camera.placed(_pose_over(_choose(planes, choice))))

@@ -56,6 +56,8 @@ def test_labelme_shapes_cover_their_areas_in_order(tmp_path):
     assert (labels == 2).sum() == pytest.approx(np.pi * 20.5**2, rel=0.02)
     with pytest.raises(SimadaptError, match="the label 'cup'"):
         read_labels(path, CLASSES[:2])
+    with pytest.raises(SimadaptError, match="first class"):
+        read_labels(path, CLASSES[1:])
     with pytest.raises(SimadaptError, match="limit"):
         read_labels(labelme(path, imageWidth=10**6, imageHeight=10**6), CLASSES)
 

@@ -139,3 +139,9 @@ def test_public_tabletop_frames_match_their_labels(data_dir, name):
     files = folder / f"rgb/{name}.jpg", folder / f"depth/{name}.png", folder / "camera.json"
     labels = read_labels(folder / f"label/{name}.png", ("table", "object"))
     assert class_iou(survey_frame(*read_frame(*files)).mask, labels, 2)[1] > 0.97
+
+
+def test_a_low_thing_is_found_under_noise_of_a_third_of_its_height(view):
+    seen = view([view.table, ((0.4, -0.1, 0), (0.6, 0.1, 0.012))], noise_m=0.005)
+    survey = survey_frame(seen.frame, seen.camera, config=SurveyConfig(min_height_m=0.004))
+    assert class_iou(survey.mask, seen.boxes, 2)[1] > 0.8
