@@ -83,5 +83,7 @@ def train_from_folder(config: FolderConfig, out: Path) -> Review:
     if folder.depth and not config.camera:
         inputs += " (give camera= to use depth/)"
     scored = f"{count} held-out frames" if count else "the same frames, as none is held out"
-    summary = f"Trained on {len(training)} frames, from {inputs}, and scored on {scored}."
+    summary = (
+        f"Trained on {len(training)} of {len(names)} frames, from {inputs}, and scored on {scored}."
+    )
     return review_segmenter(segmenter, held_out or training, read, summary, out)

@@ -1,11 +1,13 @@
 """The paper's simplification of a segmented frame: two balls, and the obstacles whole."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
 from adapt.rsr.camera import Camera
 from adapt.rsr.outline import find_ball
-from adapt.rsr.scene import Scene
+from adapt.rsr.scene import Ball, Scene
 from adapt.rsr.survey.config import SurveyConfig
 from adapt.rsr.survey.rasters import choose_grid, obstacle_heights, seen_bare, unseen_heights
 from adapt.rsr.survey.semantics import of_classes
@@ -33,7 +35,7 @@ def abstract_scene(
     distance_m = float(np.median(depth[support]))
     blind_m = max(_BLIND * distance_m, config.min_height_m)
     agent, target = (
-        find_ball(points, of_classes(mask, classes, [name]), blind_m, name) if name else None
+        _ball(points, of_classes(mask, classes, [name]), blind_m, name) if name else None
         for name in (roles.agent, roles.target)
     )
     balls = [ball for ball in (agent, target) if ball]
@@ -47,11 +49,27 @@ def abstract_scene(
     things, pixel_m = np.vstack([obstacles, *around_balls]), distance_m / camera.matrix[0, 0]
     grid = choose_grid(points[support][::4], things, pixel_m, (config.x, config.y), config.cell_m)
 
-    bare = seen_bare(grid, camera, (np.abs(heights) < blind_m) & ~solid, balls)
+    bare = seen_bare(grid, camera, (np.abs(heights) < blind_m) & ~solid)
     tops = obstacle_heights(grid, obstacles, bare, pixel_m)
     tallest_m = min(float(heights[standing].max(initial=10 * blind_m)), config.max_height_m)
     unseen = unseen_heights(grid, depth, camera, blind_m, tallest_m) * (~bare & (tops == 0))
+    for ball in balls:  # each hides its own place, which is free all the same
+        away_m = np.linalg.norm(grid.centers() - ball.center_m[:2], axis=-1)
+        own = away_m < ball.radius_m + 3 * grid.cell_m
+        beneath_m = ball.center_m[2] - 2 * ball.radius_m
+        unseen[own] = np.minimum(unseen[own], beneath_m if beneath_m >= 2 * ball.radius_m else 0)
     return Scene(grid, tops, unseen, agent, target, classes)
+
+
+def _ball(points: np.ndarray, region: np.ndarray, flat_m: float, name: str) -> Ball | None:
+    """The ball of an object on the plane, or of the lower end of one in the air, like a gripper."""
+    ball = find_ball(points, region, flat_m, name)
+    if ball is None:
+        return None
+    lowest_m = float(np.nanpercentile(points[region, 2], 5))
+    if lowest_m < 3 * ball.radius_m:
+        return ball
+    return replace(ball, center_m=np.append(ball.center_m[:2], lowest_m + ball.radius_m))
 
 
 def _broad(region: np.ndarray) -> np.ndarray:

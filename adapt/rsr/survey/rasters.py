@@ -9,7 +9,6 @@ from adapt.errors import SimadaptError
 from adapt.rsr.camera import Camera, fill_small_holes
 from adapt.rsr.grid import Grid
 from adapt.rsr.memory import HeightMemory
-from adapt.rsr.scene import Ball
 from adapt.rsr.task import Manipulation
 
 MAX_CELLS = 1_000_000
@@ -48,18 +47,12 @@ def choose_grid(
     return grid
 
 
-def seen_bare(grid: Grid, camera: Camera, bare: np.ndarray, balls: Sequence[Ball]) -> np.ndarray:
-    """The cells in which the camera sees a ``bare`` pixel of the support, or a ball stands."""
-    centers = grid.centers()
-    pixels = camera.project(np.dstack([centers, np.zeros(grid.shape)]))
+def seen_bare(grid: Grid, camera: Camera, bare: np.ndarray) -> np.ndarray:
+    """The cells in which the camera sees a ``bare`` pixel of the support."""
+    pixels = camera.project(np.dstack([grid.centers(), np.zeros(grid.shape)]))
     pixels = np.nan_to_num(pixels, nan=-1).clip(-1, 1e4).astype(np.float32)
     looked_at = cv2.remap(bare.view(np.uint8), pixels[..., 0], pixels[..., 1], cv2.INTER_NEAREST)
-    seen = _closed(looked_at, 3) > 0  # a sensor drops single pixels everywhere
-    for ball in balls:
-        seen |= (
-            np.linalg.norm(centers - ball.center_m[:2], axis=-1) < ball.radius_m + 2 * grid.cell_m
-        )
-    return seen
+    return _closed(looked_at, 3) > 0  # a sensor drops single pixels everywhere
 
 
 def obstacle_heights(

@@ -135,5 +135,6 @@ results = {
         sending([5, 4, 3, 2, 1, 1], lambda r: time.sleep(0.2) or r.stop()), Manipulation(), gentle
     ),
     "silent": scenario(print, rgb="/elsewhere", velocity="/nobody", connect_s=0.3),
+    "shutdown": scenario(driving(lambda: rospy.signal_shutdown("as by rosnode kill"))),
 }
 print(json.dumps(results))

@@ -94,9 +94,16 @@ def test_no_master_is_one_line(ros, policy, tmp_path):
 def test_a_robot_of_ones_own_and_a_camera_that_has_moved(simadapt, refusal, policy, monkeypatch):
     robot, truth = (episode := WORLD.episode(1)).begin()
     module = type(sys)("my_lab")
-    module.connect = lambda: robot
+    module.connect = lambda port: {"usb": robot}[port]
     monkeypatch.setitem(sys.modules, "my_lab", module)
-    arguments = "rsr", "deploy", f"policy={policy}", "robot=own", "robot._target_=my_lab.connect"
+    arguments = (
+        "rsr",
+        "deploy",
+        f"policy={policy}",
+        "robot=own",
+        "robot._target_=my_lab.connect",
+        "+robot.port=usb",
+    )
 
     true_camera, bump = robot.camera, np.eye(4)
     bump[:3, :3] = Rotation.from_euler("x", 4, degrees=True).as_matrix()

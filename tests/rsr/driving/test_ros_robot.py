@@ -21,6 +21,7 @@ def test_faults_stop_a_moving_base(results):
         "lost agent": "agent is lost",
         "exception": "division by zero",
         "hang": "",
+        "shutdown": "shut down",
     }
     for name, cause in causes.items():
         assert cause in results[name]["error"], name

@@ -83,7 +83,7 @@ def test_a_trained_segmenter_is_scored_and_serves_a_scene(view, simadapt, tmp_pa
     quick = "model.steps=120", "model.batch_size=8", "model.crop_px=48", "model.width=96"
     result = simadapt("rsr", "segmenter", "data=data", frame[2], *quick, "out=fcn")
     assert (result.status, result.err) == (0, "")
-    assert "4 frames, from colour and depth, and scored on 1 held-out" in result.out
+    assert "4 of 5 frames, from colour and depth, and scored on 1 held-out" in result.out
     with Path("fcn/iou.csv").open() as file:
         scores = {row["class"]: float(row["iou"]) for row in csv.DictReader(file)}
     assert min(scores[AWKWARD], scores["target"]) > 0.75

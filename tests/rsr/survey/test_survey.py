@@ -145,3 +145,11 @@ def test_a_low_thing_is_found_under_noise_of_a_third_of_its_height(view):
     seen = view([view.table, ((0.4, -0.1, 0), (0.6, 0.1, 0.012))], noise_m=0.005)
     survey = survey_frame(seen.frame, seen.camera, config=SurveyConfig(min_height_m=0.004))
     assert class_iou(survey.mask, seen.boxes, 2)[1] > 0.8
+
+
+def test_a_gripper_in_the_air_does_not_vouch_for_the_shadow_beneath_it(view):
+    seen = view([view.table, view.tall, ((0.70, -0.19, 0.24), (0.74, -0.15, 0.30))], pitch_deg=40)
+    labels = FixedMask(seen.boxes, ("table", "box", "gripper"))
+    scene = survey_frame(seen.frame, seen.camera, segmenter=labels).scene
+    assert scene.agent.center_m == pytest.approx([0.72, -0.17, 0.27], abs=0.01)
+    assert 0.14 < at(scene, scene.unseen, 0.72, -0.17) < 0.24
