@@ -74,9 +74,10 @@ class Controller:
         if policy.segmenter is None:
             raise SimadaptError("this policy has no segmenter: train it with segmenter=DIR")
         task, self._config = policy.task, config or ControlConfig()
-        self.task, self._grid = task, policy.scene.resampled(task.cell_m).grid
+        known = policy.scene.resampled(task.cell_m)
+        self.task, self._grid = task, known.grid
         self.pilot = pilot or PolicyPilot(policy, self._config.waypoints)
-        self._perception = Perception(policy.segmenter, camera, roles, task, self._grid)
+        self._perception = Perception(policy.segmenter, camera, roles, task, known)
         self._radius_m = ball_radius(policy.scene, task) + task.margin_m
         self._drive: Drive = (
             BaseDrive(task, self._config.base)
@@ -124,7 +125,8 @@ class Controller:
         # A frame that comes twice says nothing of where the robot has gone since.
         fresh, self._frame_s = frame.time_s != self._frame_s, frame.time_s
         if fresh:
-            self._perception.update(frame, partial(self._drive.covers, reading.state))
+            expected = self._drive.expected(reading.state)
+            self._perception.update(frame, expected, partial(self._drive.covers, reading.state))
         if self._drive.update(reading.state, self._perception.agent if fresh else None):
             self._confirmed_s, self._found = now_s, True
         if now_s - self._confirmed_s > config.lost_s:

@@ -28,7 +28,7 @@ class ReachEnv(gymnasium.Env):
     ) -> None:
         if isinstance(scene, Path | str):
             scene = Scene.load(Path(scene))
-        scene = scene or Scene(task.grid, np.zeros(task.grid.shape, np.float32))
+        scene = scene or Scene.empty(task.grid)
         config, rng = config or SimulationConfig(), np.random.default_rng(0)
         self.simulation = Simulation(
             Problems.around(scene, task, config.layouts, rng), config, 1, rng

@@ -6,11 +6,11 @@ import numpy as np
 from adapt.rsr.scene import Ball
 
 _FEWEST_PIXELS = 4
-_VIEWS_KEPT = 15
+_MOST_PARTS = 3
 
 
-def find_ball(points: np.ndarray, region: np.ndarray, flat_m: float, name: str = "") -> Ball | None:
-    """The ball of the largest connected part of `region`, or None if too little is seen.
+def find_balls(points: np.ndarray, region: np.ndarray, flat_m: float, name: str = "") -> list[Ball]:
+    """A ball for each of the few largest connected parts of `region`, largest first.
 
     Its centre and radius are those of the convex outline seen from above. The mean of the points
     would lean towards the camera, which sees only the near side.
@@ -23,10 +23,20 @@ def find_ball(points: np.ndarray, region: np.ndarray, flat_m: float, name: str =
     """
     x, y, width, height = cv2.boundingRect(region.view(np.uint8))
     if not width:
-        return None
+        return []
     window = np.s_[y : y + height, x : x + width]
     _, labels = cv2.connectedComponents(region[window].astype(np.uint8))
-    own = points[window][labels == 1 + np.bincount(labels.ravel())[1:].argmax()]
+    largest = 1 + np.argsort(-np.bincount(labels.ravel())[1:], kind="stable")[:_MOST_PARTS]
+    balls = (_ball(points[window][labels == label], flat_m, name) for label in largest)
+    return [ball for ball in balls if ball]
+
+
+def find_ball(points: np.ndarray, region: np.ndarray, flat_m: float, name: str = "") -> Ball | None:
+    """The first of `find_balls`, or None if too little is seen."""
+    return next(iter(find_balls(points, region, flat_m, name)), None)
+
+
+def _ball(own: np.ndarray, flat_m: float, name: str) -> Ball | None:
     own = own[np.isfinite(own[:, 2])]
     if len(own) < _FEWEST_PIXELS:
         return None
@@ -41,21 +51,3 @@ def find_ball(points: np.ndarray, region: np.ndarray, flat_m: float, name: str =
         return None
     center = np.array([moments["m10"] / area, moments["m01"] / area, top / 2])
     return Ball(center, float(np.sqrt(area / np.pi)), top, name)
-
-
-class Sightings:
-    """One object, as the median of the fullest views of it. Partial views are off centre."""
-
-    def __init__(self) -> None:
-        self.ball: Ball | None = None
-        self._views = np.empty((0, 5))
-
-    def add(self, seen: Ball | None) -> None:
-        if seen is None:
-            return
-        views = np.vstack([self._views, [*seen.center_m, seen.radius_m, seen.height_m]])
-        # The third largest sets the standard, so that one bad mask cannot.
-        standard_m = np.sort(views[:, 3])[-min(3, (len(views) + 1) // 2)]
-        self._views = views[views[:, 3] >= 0.9 * standard_m][-_VIEWS_KEPT:]
-        *center, radius_m, height_m = np.median(self._views, axis=0)
-        self.ball = Ball(np.array(center), radius_m, height_m, seen.name)

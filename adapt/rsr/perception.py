@@ -9,11 +9,11 @@ import numpy as np
 
 from adapt.errors import SimadaptError, check_choice
 from adapt.rsr.camera import Camera, Frame, fill_small_holes
-from adapt.rsr.grid import Grid
 from adapt.rsr.memory import HeightMemory
-from adapt.rsr.outline import Sightings, find_ball
+from adapt.rsr.outline import find_balls
 from adapt.rsr.scene import Ball, Scene
 from adapt.rsr.segmenters import Segmenter
+from adapt.rsr.sightings import Sightings, choose_agent
 from adapt.rsr.task import Task
 
 _WORKING_WIDTH = 320
@@ -31,31 +31,43 @@ class Roles:
 class Perception:
     """Keeps up a scene over the frames of one episode.
 
+    Args:
+        known: the scene that training saw. It gives the grid, and the sizes by which the agent
+            and the target are told from things that look like them.
+
     Attributes:
         mask: the last semantic image, at the working size.
         agent: the agent in the last frame, or None if it was not seen there.
     """
 
     def __init__(
-        self, segmenter: Segmenter, camera: Camera, roles: Roles, task: Task, grid: Grid
+        self, segmenter: Segmenter, camera: Camera, roles: Roles, task: Task, known: Scene
     ) -> None:
         self._classes = tuple(segmenter.classes)
         for role, names in vars(roles).items():
             for name in [names] if isinstance(names, str) else names:
                 check_choice(f"the segmenter's class for {role}", name, self._classes)
-        self._segmenter, self._roles, self._task, self._grid = segmenter, roles, task, grid
+        self._segmenter, self._roles, self._task, self._known = segmenter, roles, task, known
         self._is_obstacle = np.zeros(256, np.uint8)
         self._is_obstacle[: len(self._classes)] = np.isin(self._classes, roles.obstacles)
         self._size, self._camera = (camera.height, camera.width), _working_camera(camera)
-        self._target = Sightings()
-        self.memory = HeightMemory(task, grid, self._camera)
+        self._target = Sightings(known.target)
+        self.memory = HeightMemory(task, known.grid, self._camera)
         self.mask = np.zeros((self._camera.height, self._camera.width), np.uint8)
         self.agent: Ball | None = None
 
     def update(
-        self, frame: Frame, is_robot: Callable[[Ball | None, np.ndarray], np.ndarray] | None = None
+        self,
+        frame: Frame,
+        expected: np.ndarray | None = None,
+        is_robot: Callable[[Ball | None, np.ndarray], np.ndarray] | None = None,
     ) -> None:
-        """Take in a frame. `is_robot(agent, points)` marks the robot's own, of any class."""
+        """Take in a frame.
+
+        Args:
+            expected: where the agent should be, if that is known.
+            is_robot: given the agent and (N, 3) points, marks the robot's own, of any class.
+        """
         if frame.depth.shape != self._size:
             raise SimadaptError(
                 f"the frame is {frame.depth.shape[1]} x {frame.depth.shape[0]}, and the "
@@ -70,8 +82,9 @@ class Perception:
         # Masks are least sure at their edges, and the agent's edge must not become anything else.
         apart = cv2.dilate(agent.view(np.uint8), np.ones((5, 5), np.uint8)) == 0
         flat_m = self._task.blind_m / 2
-        self.agent = find_ball(points, agent, flat_m, roles.agent)
-        self._target.add(find_ball(points, target & apart, flat_m, roles.target))
+        agents = find_balls(points, agent, flat_m, roles.agent)
+        self.agent = choose_agent(agents, self._known.agent, expected)
+        self._target.add(find_balls(points, target & apart, flat_m, roles.target))
         region = cv2.LUT(self.mask, self._is_obstacle).view(bool) & apart
         # At an obstacle's edge, a low point is the plane behind it and the sensor's noise.
         inner = cv2.erode(region.view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)
@@ -87,14 +100,14 @@ class Perception:
 
     def scene(self) -> Scene:
         heights, unseen = self.memory.heights.copy(), self.memory.unseen
-        return Scene(self._grid, heights, unseen, self.agent, self.target, self._classes)
+        return Scene(self._known.grid, heights, unseen, self.agent, self.target, self._classes)
 
 
 def build_scene(
     frame: Frame, camera: Camera, segmenter: Segmenter, roles: Roles, task: Task
 ) -> Scene:
     """The task's scene from one frame."""
-    perception = Perception(segmenter, camera, roles, task, task.grid)
+    perception = Perception(segmenter, camera, roles, task, Scene.empty(task.grid))
     perception.update(frame)
     if agent := perception.agent:  # or its own body would count as a place to hide in
         perception.memory.vouch_for(agent.center_m * (1, 1, 0), 2 * agent.radius_m)

@@ -53,6 +53,10 @@ class Scene:
     target: Ball | None = None
     classes: tuple[str, ...] = ("background", "obstacle")
 
+    @classmethod
+    def empty(cls, grid: Grid) -> "Scene":
+        return cls(grid, np.zeros(grid.shape, np.float32))
+
     @property
     def blocked(self) -> np.ndarray:
         """The height below which each cell is not known to be free."""

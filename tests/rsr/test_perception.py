@@ -6,9 +6,10 @@ from scipy import ndimage
 from adapt.errors import SimadaptError
 from adapt.rsr.camera import Frame
 from adapt.rsr.memory import HeightMemory
-from adapt.rsr.outline import Sightings, find_ball
+from adapt.rsr.outline import find_ball
 from adapt.rsr.perception import Perception, Roles, build_scene
-from adapt.rsr.scene import Ball
+from adapt.rsr.scene import Ball, Scene
+from adapt.rsr.sightings import Sightings, choose_agent
 from adapt.rsr.task import Navigation
 from adapt.rsr.worlds.sensor import Mount
 
@@ -61,7 +62,7 @@ def test_a_wrong_class_or_frame_size_is_named(worlds, true_masks):
     world = worlds["navigation"]
     segmenter, camera, task = true_masks(world, None, None), world.calibration, world.task
     with pytest.raises(SimadaptError, match=r"'lion'; choose from background, robot"):
-        Perception(segmenter, camera, Roles(target="lion"), task, task.grid)
+        Perception(segmenter, camera, Roles(target="lion"), task, Scene.empty(task.grid))
     frame = Frame(np.zeros((480, 640, 3), np.uint8), np.ones((480, 640), np.float32))
     with pytest.raises(SimadaptError, match=r"640 x 480.*240 x 180"):
         build_scene(frame, camera, segmenter, Roles(), task)
@@ -105,10 +106,23 @@ def test_sightings_outlast_partial_views_and_one_bad_mask_and_follow_a_move():
 
     def see(x, radius, times):
         for _ in range(times):
-            sightings.add(Ball(np.array([x, 0, 0]), radius, 0))
+            sightings.add([Ball(np.array([x, 0, 0]), radius, 0)])
         return sightings.ball.center_m[0]
 
     see(0.03, 0.06, 5)
     assert see(0.0, 0.1, 4) == 0
     assert see(0.03, 0.06, 50) == see(0.5, 0.2, 1) == 0
     assert see(1.0, 0.1, 10) == 1
+
+
+def test_size_and_place_tell_the_real_thing_from_a_larger_look_alike():
+    toy, mat = Ball(np.zeros(3), 0.035, 0.05), Ball(np.ones(3), 0.05, 0.005)
+    sightings = Sightings(like=Ball(np.full(3, 9), 0.03, 0.06))
+    for seen, believed in (([mat], mat), ([mat, toy], toy), ([mat], toy), ([mat], toy)):
+        sightings.add(seen)
+        np.testing.assert_array_equal(sightings.ball.center_m, believed.center_m)
+
+    robot, crate = Ball(np.zeros(3), 0.16, 0.43), Ball(np.ones(3), 0.23, 0.38)
+    assert choose_agent([crate, robot], like=Ball(np.ones(3), 0.17, 0.42), near=None) is robot
+    assert choose_agent([crate, robot], like=crate, near=np.array([0.1, 0])) is robot
+    assert choose_agent([], like=robot, near=None) is None

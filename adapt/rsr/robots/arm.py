@@ -81,6 +81,9 @@ class ArmDrive:
     def predicted(self) -> np.ndarray:
         return self._arm.skeleton(self._joints if self._sent is None else self._sent)[-1]
 
+    def expected(self, state: np.ndarray) -> np.ndarray:
+        return self._arm.skeleton(state)[-1]
+
     def covers(self, state: np.ndarray, seen: Ball | None, points: np.ndarray) -> np.ndarray:
         skeleton, covered = self._arm.skeleton(state), np.zeros(len(points), bool)
         for start, link in zip(skeleton, np.diff(skeleton, axis=0), strict=False):

@@ -70,6 +70,9 @@ class BaseDrive:
             return self.position
         return advance(self.position, self._tracker.heading, self._sent, self._task.period_s)[0]
 
+    def expected(self, state: np.ndarray) -> np.ndarray | None:
+        return self.predicted if self._tracker.found else None
+
     def covers(self, state: np.ndarray, seen: Ball | None, points: np.ndarray) -> np.ndarray:
         center = self.predicted if seen is None else seen.center_m[:2]
         reach_m = self._task.agent_radius_m + self._task.margin_m

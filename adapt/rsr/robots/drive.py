@@ -27,6 +27,9 @@ class Drive(Protocol):
     def predicted(self) -> np.ndarray:
         """Where it will be when the next command takes effect."""
 
+    def expected(self, state: np.ndarray) -> np.ndarray | None:
+        """Roughly where the camera should find the agent, or None if it could be anywhere."""
+
     def covers(self, state: np.ndarray, seen: Ball | None, points: np.ndarray) -> np.ndarray:
         """Which of (N, 3) points lie on the robot."""
 

@@ -27,8 +27,13 @@ class BaseTracker:
         self.heading = 0.0
 
     @property
+    def found(self) -> bool:
+        """Whether a fix has been accepted."""
+        return bool(self._radii)
+
+    @property
     def position(self) -> np.ndarray:
-        """Meaningless until a fix has been accepted."""
+        """Meaningless until it is `found`."""
         return self._mean[:1].view(float)
 
     @property
@@ -65,6 +70,7 @@ class BaseTracker:
         # An outline that is partly hidden, or has spilt over, is off centre as well as off size.
         self._radii.append(seen.radius_m)
         variance += (2 * (seen.radius_m - statistics.median(self._radii))) ** 2
+        variance += 2 * float(np.var(self._radii[-10:]))
         if self.knows_heading:
             variance = max(variance, abs(surprise / 2) ** 2)
         gain = self._covariance[:, 0] / variance

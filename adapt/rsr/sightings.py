@@ -1,0 +1,58 @@
+"""Which of the things that a segmenter gave one class is the object, and where it is."""
+
+import numpy as np
+
+from adapt.rsr.scene import Ball
+
+_VIEWS_KEPT = 15
+
+
+def choose_agent(seen: list[Ball], like: Ball | None, near: np.ndarray | None) -> Ball | None:
+    """The one `near` where it is expected; else the most `like` it in size; else the first."""
+
+    def doubt(ball: Ball) -> float:
+        if near is not None:
+            return float(np.linalg.norm(ball.center_m[:2] - near[:2]))
+        return (
+            abs(ball.radius_m - like.radius_m) + abs(ball.height_m - like.height_m) if like else 0
+        )
+
+    # A speck beside the agent is no rival to it.
+    rivals = [ball for ball in seen if ball.radius_m > seen[0].radius_m / 3]
+    return min(rivals, key=doubt, default=None)
+
+
+class Sightings:
+    """One target, as the median of the fullest views of it. Partial views are off centre.
+
+    Args:
+        like: a target as it was seen before. Something far wider or flatter, such as a mat of the
+            same colour, counts only for as long as nothing more like it has been seen.
+    """
+
+    def __init__(self, like: Ball | None = None) -> None:
+        self.ball: Ball | None = None
+        self._like, self._views, self._sure = like, np.empty((0, 5)), False
+
+    def add(self, candidates: list[Ball]) -> None:
+        """Take in what one frame shows, largest first."""
+        likely = [ball for ball in candidates if self._is_likely(ball)]
+        if likely and not self._sure:
+            self._views, self._sure = self._views[:0], True
+        for seen in (likely if self._sure else candidates)[:1]:
+            views = np.vstack([self._views, [*seen.center_m, seen.radius_m, seen.height_m]])
+            # The third largest sets the standard, so that one bad mask cannot.
+            standard_m = np.sort(views[:, 3])[-min(3, (len(views) + 1) // 2)]
+            self._views = views[views[:, 3] >= 0.9 * standard_m][-_VIEWS_KEPT:]
+            *center, radius_m, height_m = np.median(self._views, axis=0)
+            self.ball = Ball(np.array(center), radius_m, height_m, seen.name)
+
+    def _is_likely(self, ball: Ball) -> bool:
+        if (like := self._like) is None:
+            return True
+        width = ball.radius_m / like.radius_m
+        if (
+            like.height_m > 0.75 * like.radius_m
+        ):  # things that stand vary, and are often half hidden
+            return width > 0.4 and ball.height_m > like.height_m / 3
+        return 0.4 < width < 1.7
