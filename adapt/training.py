@@ -5,10 +5,12 @@ import warnings
 from typing import Any
 
 import pytorch_lightning as pl
+import torch
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
+from adapt.errors import SimadaptError
 from adapt.progress import progress
 
 
@@ -40,6 +42,8 @@ def fit(
         logging.getLogger(name).setLevel(logging.ERROR)
     with warnings.catch_warnings(), progress(None, label, total=epochs) as bar:
         warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
+        if accelerator in ("cuda", "gpu") and not torch.accelerator.is_available():
+            raise SimadaptError(f"accelerator={accelerator}, but torch finds no GPU")
         trainer = pl.Trainer(
             max_epochs=epochs,
             accelerator=accelerator,

@@ -161,7 +161,9 @@ if __name__ == "__main__":
     start = pretrained_policy(SkillConfig(), 0)
     with threadpool_limits(1):
         bare, simulated = simulation(start)
-        learning(start, simulated)
+    # Before the large batches: a child's peak memory starts from its parent's.
     with tempfile.TemporaryDirectory() as scratch:
         commands(Path(scratch), bare)
+    with threadpool_limits(1):
+        learning(start, simulated)
     print(format_table(ROWS))

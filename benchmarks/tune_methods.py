@@ -43,16 +43,16 @@ def batch_stages(rates):
 # Searched one stage after another, each from the best of the last.
 STAGES = {
     "rwpl": [
-        *batch_stages((0.3, 3, 30, 300)),
+        *batch_stages((0.3, 3, 30)),
         [{"noise": noise} for noise in (2e-5, 2e-4, 2e-3)] + [{"sharpness": s} for s in (1, 16)],
     ],
-    "retrain": batch_stages((30, 300, 3000)),
+    "retrain": batch_stages((300, 3000, 3e4)),
     "lazy": [
-        trainings("training", "lm", (0.003, 0.006, 0.01, 0.03, 1))
+        trainings("training", "lm", (0.006, 0.01, 0.03, 1))
         + trainings("training", "lm", [0.1], epochs=1)
-        + trainings("training", "adam", (1e-5, 2e-5, 1e-4))
+        + trainings("training", "adam", (2e-5, 1e-4))
     ],
-    "lazy_replay": [trainings("training", "lm", (300, 3000, 3e4), epochs=2)],
+    "lazy_replay": [trainings("training", "lm", (3000, 3e4, 3e5), epochs=2)],
     "residual": [
         [{"smoothness": nu, "degree": n} for nu, n in itertools.product((1.5, 2.5, 99), (1, 3))],
         [{"design": "scattered"}],

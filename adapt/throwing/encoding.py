@@ -14,6 +14,7 @@ from adapt.throwing.planning import Releases, joint_paths
 
 N_WEIGHTS = 20
 N_VALUES = 3 * (N_WEIGHTS + 2) + 1
+_CHUNK = 64  # throws whose intermediate arrays fit in the processor's cache
 _STRETCH = (KNOTS - 1) / 100  # a motion lasts this many tau
 
 
@@ -28,8 +29,11 @@ def encode(arm: Arm, releases: Releases) -> np.ndarray:
 
 def decode(arm: Arm, values: np.ndarray, yaw: np.ndarray | None = None) -> Motions:
     """Roll the DMPs out, and follow them with inverse kinematics."""
-    pose, velocity = _roll_out(values, slice(None))
-    q, qd = arm.chain.inverse(pose, velocity, np.array(arm.release_pose))
+    q, qd = np.empty((2, len(values), KNOTS, 3))
+    for first in range(0, len(values), _CHUNK):
+        rows = slice(first, first + _CHUNK)
+        poses = _roll_out(values[rows], slice(None))
+        q[rows], qd[rows] = arm.chain.inverse(*poses, np.array(arm.release_pose))
     yaw = np.zeros(len(values)) if yaw is None else yaw
     return Motions(arm, q, qd, _STRETCH * values[:, -1], yaw)
 
@@ -42,8 +46,11 @@ def release_states(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _roll_out(values: np.ndarray, knots: slice) -> tuple[np.ndarray, np.ndarray]:
     positions, slopes = _responses()
-    dimensions = values[:, :-1].reshape(len(values), 3, N_WEIGHTS + 2).swapaxes(1, 2)
-    return positions[knots] @ dimensions, slopes[knots] @ dimensions / values[:, -1, None, None]
+    # Computed with x, z and pitch as the first axis, so that each is contiguous in memory.
+    dimensions = values[:, :-1].reshape(len(values), 3, N_WEIGHTS + 2).swapaxes(0, 1)
+    pose = dimensions @ positions[knots].T
+    velocity = dimensions / values[:, -1:] @ slopes[knots].T
+    return pose.transpose(1, 2, 0), velocity.transpose(1, 2, 0)
 
 
 @functools.cache

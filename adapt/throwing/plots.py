@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import BoundaryNorm
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from adapt.throwing.codecs import principal_components
 from adapt.throwing.comparison import Runs, cell, errors_at, millimetres, misses_at
@@ -90,9 +91,11 @@ def plot_contours(results: Runs, path: Path) -> None:
 
 def plot_expected_error(expected: Field, landings: np.ndarray, path: Path | BinaryIO) -> None:
     figure = Figure((7, 4), layout="constrained")
-    axes, levels = figure.subplots(), _levels(1000 * expected.values)
+    axes, millimetres_off = figure.subplots(), 1000 * expected.values
+    levels = np.asarray(MaxNLocator(8).tick_values(millimetres_off.min(), millimetres_off.max()))
+    levels = levels.clip(levels[1] / 100)  # a flat box is drawn on a logarithmic axis
     points = np.insert(expected.box.grid(*expected.values.shape).reshape(-1, 2), 1, 0, axis=1)
-    _draw_errors(axes, points, 1000 * expected.values.ravel(), levels)
+    _draw_errors(axes, points, millimetres_off.ravel(), levels)
     if axes.collections and len(landings):
         axes.plot(*landings.T, "o", color="white", mec="black", clip_on=False, label="landings")
         figure.legend(loc="outside lower right")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-NOISES_M = np.geomspace(5e-5, 0.1, 18)
+NOISES_M = np.geomspace(1e-5, 0.1, 21)
 """The levels of noise that are weighed against each other, all equally likely beforehand."""
 _WILD_DENSITY = 0.02 / 0.5  # one measurement in fifty lands anywhere within half a metre
 

@@ -13,7 +13,7 @@ from adapt.throwing.encoding import decode, encode
 from adapt.throwing.planning import Releases, plan_releases
 from adapt.throwing.safety import faults, kinematic_faults
 
-_PACES = (1.0, 0.75, 1.4, 2.0)
+_PACES = {1.0: 1.0, 0.75: 1.3, 1.4: 1.3, 2.0: 1.3}  # and how many times wider each must cover
 _RESERVE = 1.03  # networks reproduce throws only nearly, so planned ones must be safe 3% off
 _NEAREST_M = 0.35  # ahead of the first joint: any nearer, and the ball falls on the arm
 _CRISP = 3.4  # release speed over tau, in m/s^2, at which a spoon's braking peaks at 1.5 g
@@ -36,12 +36,13 @@ def widest_style(arm: Arm, heights: np.ndarray) -> tuple[Arm, float, float]:
         xs = np.linspace(nearest, bounds[index] + 2 * gain, _DISTANCES)
         targets = np.array(list(itertools.product(xs, heights)))
         planned = plan_releases(posed, targets)
-        for pace in _PACES:
+        for pace, handicap in _PACES.items():
             styled = replace(posed, pace=pace)
-            span = _safe_span(styled, replace(planned, tau=planned.tau * pace), targets, to_beat)
+            paced = replace(planned, tau=planned.tau * pace)
+            span = _safe_span(styled, paced, targets, handicap * to_beat)
             if isinstance(span, tuple):
                 # A rival must gain a tenth of the arm's length, or the plainer style stays.
-                best, to_beat = (styled, *span), span[1] - span[0] + gain
+                best, to_beat = (styled, *span), (span[1] - span[0]) / handicap + gain
             else:
                 cause = cause or span
     if best is None:

@@ -24,6 +24,7 @@ def test_the_pa10_has_its_published_figures(arm):
     assert np.degrees(arm.ranges[:, 1]) == pytest.approx(
         [177, 94, 174, 137, 255, 165, 255], abs=0.01
     )
+    assert arm.pace == 1
     assert arm.chain.origin == pytest.approx([0, 0.315])
     assert arm.chain.lengths == pytest.approx([0.45, 0.5, 0.08 + 0.25])
 

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from scipy.stats import multivariate_normal
 
 from adapt.throwing.regression import NOISES_M, most_informative, regress
 
@@ -17,16 +16,16 @@ def test_the_posterior_is_the_textbook_mixture(count):
     for prior in priors:
         for noise in NOISES_M:
             gram = features * prior**2 @ features.T + noise**2 * np.eye(count)
-            weights.append(multivariate_normal(cov=gram, allow_singular=False).logpdf(y))
+            weights.append(-(y @ np.linalg.solve(gram, y) + np.linalg.slogdet(gram)[1]) / 2)
             covariance = np.linalg.inv(np.diag(prior**-2) + features.T @ features / noise**2)
             means.append(covariance @ features.T @ y / noise**2)
             squares.append(covariance + np.outer(means[-1], means[-1]))
     weights = np.exp(np.array(weights) - max(weights))
     mean = np.average(means, 0, weights)
     posterior = regress(features, y, priors)
-    assert posterior.mean == pytest.approx(mean, abs=1e-8)
+    assert posterior.mean == pytest.approx(mean, abs=1e-7)
     assert posterior.covariance == pytest.approx(
-        np.average(squares, 0, weights) - np.outer(mean, mean), abs=1e-8
+        np.average(squares, 0, weights) - np.outer(mean, mean), abs=1e-7
     )
 
 

@@ -45,12 +45,16 @@ class Chain:
             reach2 = x * x + z * z
             cos = (reach2 - upper**2 - fore**2) / (2 * upper * fore)
             sin = side * np.sqrt(1 - cos * cos)
-            elbow = np.arctan2(sin, cos)
-            shoulder = np.arctan2(x, z) - np.arctan2(fore * sin, upper + fore * cos)
+            elbow = side * np.arccos(cos)
+            along, across = upper + fore * cos, fore * sin
+            shoulder = np.arctan2(x * along - z * across, z * along + x * across)
             elbow_rate = -(x * xd + z * zd) / (upper * fore * sin)
             shoulder_rate = (z * xd - x * zd - fore * (fore + upper * cos) * elbow_rate) / reach2
-        bends = np.stack([shoulder, elbow, pitch - shoulder - elbow], -1)
-        rates = np.stack([shoulder_rate, elbow_rate, rate - shoulder_rate - elbow_rate], -1)
+        # Stacked first and moved last: NumPy is slow along an axis of three.
+        bends = np.moveaxis(np.array([shoulder, elbow, pitch - shoulder - elbow]), 0, -1)
+        rates = np.moveaxis(
+            np.array([shoulder_rate, elbow_rate, rate - shoulder_rate - elbow_rate]), 0, -1
+        )
         return self.positions(bends, near), self.signs * rates
 
     def positions(self, bends: np.ndarray, near: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from adapt.throwing.policy import Policy
 
 @dataclass
 class ResidualConfig:
-    smoothness: float = 2.5
+    smoothness: float = 1.5
     """Matern's nu; above 10 it is the squared exponential."""
     degree: int = 3
     """Of a polynomial trend."""

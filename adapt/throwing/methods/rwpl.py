@@ -19,8 +19,8 @@ class RetrainConfig:
     targets: int = 16
     """M, the evenly spread targets of each iteration."""
     iterations: int = 9
-    first_training: TrainingConfig = field(default_factory=lambda: TrainingConfig(rate=100))
-    training: TrainingConfig = field(default_factory=lambda: TrainingConfig(rate=30))
+    first_training: TrainingConfig = field(default_factory=lambda: TrainingConfig(rate=1e4))
+    training: TrainingConfig = field(default_factory=lambda: TrainingConfig(rate=3000))
 
     def __post_init__(self) -> None:
         check_range("targets of an iteration", self.targets, 1, 1000)
@@ -33,10 +33,11 @@ class RetrainConfig:
 
 @dataclass
 class RwplConfig(RetrainConfig):
+    first_training: TrainingConfig = field(default_factory=lambda: TrainingConfig(rate=1e6))
     training: TrainingConfig = field(default_factory=lambda: TrainingConfig(rate=3))
     chosen: int = 15
     """N: that many weights, and that many biases, are searched by RL."""
-    noise: float = 0.002
+    noise: float = 0.0002
     decay: float = 0.8
     best: int = 3
     """How many of the best parameter sets so far the update averages."""

@@ -10,9 +10,8 @@ from adapt.throwing.methods.catalogue import METHODS
 from adapt.throwing.methods.rwpl import FIRST_THROWS
 from adapt.throwing.outputs import draw_figures
 from adapt.throwing.runs import Run
-from adapt.throwing.study.variants import CHOSEN_COUNTS
+from adapt.throwing.study.variants import CHOSEN_COUNTS, WORLD_ENDINGS
 
-_WORLDS = {"dynamic": "", "5 mm noise": "_noisy", "hard": "_hard"}
 _HEADER = "mean / max error, mm"
 
 
@@ -25,11 +24,11 @@ def study_sections(results: Runs, out: Path) -> list[Section]:
         return [out / f"{name}.png"]
 
     codecs = some("rwpl", "rwpl_codec_pca", "rwpl_codec_none")
-    counts = some("retrain", *(f"rwpl_{n}_chosen" for n in CHOSEN_COUNTS[::2]), "rwpl")
+    counts = some("rwpl_no_rl", *(f"rwpl_{n}_chosen" for n in CHOSEN_COUNTS), "rwpl")
     chain = some("rwpl_hard", "rwpl_chain", "gauss_newton_hard", "gauss_newton_chain")
     worlds = {
         f"Every method: {world}": some(*(m + end for m in METHODS))
-        for world, end in _WORLDS.items()
+        for world, end in WORLD_ENDINGS.items()
     }
     worlds["Masses, frictions, bandwidths and drags drawn at random"] = some(
         "residual_random", "gauss_newton_random"
@@ -42,7 +41,8 @@ def study_sections(results: Runs, out: Path) -> list[Section]:
         ),
         Section(
             "The claims, paired by seed",
-            "A negative difference in mean error favours the first.",
+            "A negative difference in mean error favours the first. Noisy is dynamic with 5 mm of "
+            "measuring noise. rwpl_no_rl keeps RWPL's settings; retrain was tuned by itself.",
             _claims(results),
         ),
         *draw_figures(some("rwpl", "rwpl_12_targets", "lazy", "gauss_newton"), out),
@@ -60,7 +60,7 @@ def study_sections(results: Runs, out: Path) -> list[Section]:
         Section("Which parameters RWPL chose", table=_chosen(results["rwpl"])),
         Section(
             "How many it chose",
-            "The method retrain chooses none. 150 of each kind is all 141 weights and 26 biases.",
+            "rwpl chooses 15 of each kind. 150 is all 141 weights and 26 biases.",
             error_table(counts, (25,)),
         ),
         Section(
@@ -93,12 +93,13 @@ def _claims(results: Runs) -> list[list[str]]:
     pairs: list[tuple[str, str, int | None]] = [
         (first + end, second + end, None)
         for first, second in (
+            ("rwpl", "rwpl_no_rl"),
             ("rwpl", "retrain"),
             ("rwpl", "lazy"),
             ("rwpl", "lazy_replay"),
             ("gauss_newton", "residual"),
         )
-        for end in _WORLDS.values()
+        for end in WORLD_ENDINGS.values()
     ]
     pairs += [("rwpl", f"rwpl_codec_{codec}", None) for codec in ("none", "pca")]
     early = min(FIRST_THROWS, results["rwpl"][0].throws)

@@ -19,7 +19,8 @@ from adapt.throwing.pretraining import SkillConfig, pretrained_policy
 from adapt.throwing.runs import Run, run_method
 
 NOISE_M = 0.005
-CHOSEN_COUNTS = (5, 15, 150)
+CHOSEN_COUNTS = (5, 150)
+WORLD_ENDINGS = {"dynamic": "", "noisy": "_noisy", "hard": "_hard"}
 
 
 @dataclass
@@ -55,10 +56,12 @@ def _variants() -> dict[str, Variant]:
     variants["rwpl_12_targets"] = Variant("rwpl", changes={"targets": 12})
     for codec in ("pca", "none"):
         variants[f"rwpl_codec_{codec}"] = Variant("rwpl", codec=codec)
-    for count in CHOSEN_COUNTS[::2]:
+    for count in CHOSEN_COUNTS:
         variants[f"rwpl_{count}_chosen"] = Variant("rwpl", changes={"chosen": count})
     for world in ("noisy", "hard"):
         variants |= {f"{method}_{world}": Variant(method, world) for method in METHODS}
+    for world, ending in WORLD_ENDINGS.items():
+        variants[f"rwpl_no_rl{ending}"] = Variant("rwpl", world, changes={"chosen": 0})
     for method in ("residual", "gauss_newton"):
         variants[f"{method}_random"] = Variant(method, "random")
     for method in ("rwpl", "gauss_newton"):
