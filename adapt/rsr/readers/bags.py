@@ -47,6 +47,8 @@ def read_bag_frame(
     from rosbags.typesys import Stores, get_typestore
 
     path, topics, sensor = Path(path), topics or BagTopics(), sensor or SensorConfig()
+    if not path.exists():
+        raise SimadaptError(f"the bag {path} does not exist")
     try:
         with AnyReader([path], default_typestore=get_typestore(Stores.LATEST)) as reader:
             bag = _Bag(reader, path)
