@@ -3,7 +3,7 @@
     python benchmarks/tune_methods.py [METHOD ...]
 
 A setting's score is the geometric mean of its final mean error in three worlds: `dynamic`, the same
-with 5 mm of measuring noise, and `hard`. The defaults in the code came from this search.
+with 5 mm of measuring noise, and `hard`. Each default is within 3% of its table's best.
 """
 
 import functools

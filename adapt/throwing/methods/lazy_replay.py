@@ -8,7 +8,7 @@ from adapt.throwing.methods.lazy import Lazy, LazyConfig
 
 @dataclass
 class LazyReplayConfig(LazyConfig):
-    training: TrainingConfig = field(default_factory=lambda: TrainingConfig(rate=3e4, epochs=2))
+    training: TrainingConfig = field(default_factory=lambda: TrainingConfig(rate=3e5, epochs=2))
 
 
 class LazyReplay(Lazy):

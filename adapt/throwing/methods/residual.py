@@ -15,9 +15,9 @@ from adapt.throwing.policy import Policy
 
 @dataclass
 class ResidualConfig:
-    smoothness: float = 1.5
+    smoothness: float = 2.5
     """Matern's nu; above 10 it is the squared exponential."""
-    degree: int = 3
+    degree: int = 1
     """Of a polynomial trend."""
     design: str = "variance"
     """Throw at the target that the process is least sure of, or follow a `scattered` sequence."""

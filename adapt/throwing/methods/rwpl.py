@@ -20,7 +20,7 @@ class RetrainConfig:
     """M, the evenly spread targets of each iteration."""
     iterations: int = 9
     first_training: TrainingConfig = field(default_factory=lambda: TrainingConfig(rate=1e4))
-    training: TrainingConfig = field(default_factory=lambda: TrainingConfig(rate=3000))
+    training: TrainingConfig = field(default_factory=lambda: TrainingConfig(rate=3e4))
 
     def __post_init__(self) -> None:
         check_range("targets of an iteration", self.targets, 1, 1000)
