@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -82,6 +83,11 @@ def test_a_package_mesh_is_found_and_then_no_longer_needed(six_joints, tmp_path)
     xml = build_arm(robot, ToolConfig()).xml
     file.unlink()
     assert mujoco.MjModel.from_xml_string(xml).nmesh == 2
+
+
+def test_the_suffix_of_a_model_file_does_not_matter(six_joints, tmp_path):
+    renamed = replace(six_joints, model=str(shutil.copy(six_joints.model, tmp_path / "ARM.URDF")))
+    assert build_arm(renamed, ToolConfig()) == build_arm(six_joints, ToolConfig())
 
 
 def test_a_joints_name_stays_text(six_joints, tmp_path):

@@ -79,7 +79,9 @@ def _compile(path: Path) -> mujoco.MjModel:
     if path.stat().st_size > MAX_MODEL_BYTES:
         raise SimadaptError(f"robot.model: {path} is over {MAX_MODEL_BYTES // 10**6} MB")
     try:
-        spec = mujoco.MjSpec.from_file(str(path))
+        # MuJoCo chooses its reader by the exact suffix, so `.URDF` and `.mjcf` go in under another.
+        readable = path.with_suffix(".xml")
+        spec = mujoco.MjSpec.from_file(str(readable), {readable.name: path.read_bytes()})
         spec.compiler.fusestatic = False  # keeps a URDF's fixed links, such as its tool frame
         spec.compiler.balanceinertia = True
         spec.compiler.boundmass, spec.compiler.boundinertia = 1e-4, 1e-8
