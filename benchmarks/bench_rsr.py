@@ -1,6 +1,7 @@
 """Speed of the Real-Sim-Real pipeline: python benchmarks/bench_rsr.py POLICY_DIR [POLICY_DIR ...]
 
-Each folder comes from `simadapt rsr run`. Everything runs on one thread.
+Each folder comes from `simadapt rsr run`. Everything runs on one thread, and is timed in CPU time,
+so that other work on the machine counts for less.
 """
 
 import argparse
@@ -25,17 +26,17 @@ from adapt.rsr.worlds.world import World
 def training_rate(policy: Policy) -> float:
     """Steps a second, counting the making of the layouts and PPO's updates."""
     config = PpoConfig(steps=20 * 256 * 32)
-    start = time.perf_counter()
+    start = time.process_time()
     train_policy(policy.scene, policy.task, SimulationConfig(), config, seed=0)
-    return config.steps / (time.perf_counter() - start)
+    return config.steps / (time.process_time() - start)
 
 
 def stock_training_rate(policy: Policy) -> float:
     """The peer: Stable-Baselines3's defaults on one copy of the Gymnasium environment."""
     ppo = PPO("MlpPolicy", ReachEnv(policy.task, policy.scene, SimulationConfig(layouts=8)), seed=0)
-    start = time.perf_counter()
+    start = time.process_time()
     ppo.learn(ppo.n_steps)
-    return ppo.n_steps / (time.perf_counter() - start)
+    return ppo.n_steps / (time.process_time() - start)
 
 
 def latencies_ms(policy: Policy, episodes: int = 6) -> list[float]:
@@ -44,9 +45,9 @@ def latencies_ms(policy: Policy, episodes: int = 6) -> list[float]:
 
     class Timed(Controller):
         def __call__(self, reading):
-            start = time.perf_counter()
+            start = time.process_time()
             decision = super().__call__(reading)
-            times.append(1000 * (time.perf_counter() - start))
+            times.append(1000 * (time.process_time() - start))
             return decision
 
     world = World(policy.task, WorldConfig(CameraConfig(640, 480)), seed=0)

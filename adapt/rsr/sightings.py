@@ -26,33 +26,44 @@ class Sightings:
     """One target, as the median of the fullest views of it. Partial views are off centre.
 
     Args:
-        like: a target as it was seen before. Something far wider or flatter, such as a mat of the
-            same colour, counts only for as long as nothing more like it has been seen.
+        like: a target as it was seen before. Something of another size, such as a mat of the same
+            colour, counts only for as long as nothing more like it has been seen.
     """
 
     def __init__(self, like: Ball | None = None) -> None:
         self.ball: Ball | None = None
-        self._like, self._views, self._sure = like, np.empty((0, 5)), False
+        self._like, self._views, self._best = like, np.empty((0, 5)), 0
 
     def add(self, candidates: list[Ball]) -> None:
         """Take in what one frame shows, largest first."""
-        likely = [ball for ball in candidates if self._is_likely(ball)]
-        if likely and not self._sure:
-            self._views, self._sure = self._views[:0], True
-        for seen in (likely if self._sure else candidates)[:1]:
-            views = np.vstack([self._views, [*seen.center_m, seen.radius_m, seen.height_m]])
-            # The third largest sets the standard, so that one bad mask cannot.
-            standard_m = np.sort(views[:, 3])[-min(3, (len(views) + 1) // 2)]
-            self._views = views[views[:, 3] >= 0.9 * standard_m][-_VIEWS_KEPT:]
-            *center, radius_m, height_m = np.median(self._views, axis=0)
-            self.ball = Ball(np.array(center), radius_m, height_m, seen.name)
+        seen = max(candidates, key=lambda b: (self._likeness(b), self._is_close(b)), default=None)
+        if seen is None or (likeness := self._likeness(seen)) < self._best:
+            return
+        if likeness > self._best and not self._is_close(seen):
+            self._views = self._views[:0]
+        self._best = likeness
+        views = np.vstack([self._views, [*seen.center_m, seen.radius_m, seen.height_m]])
+        # The third largest sets the standard, so that one bad mask cannot.
+        standard_m = np.sort(views[:, 3])[-min(3, (len(views) + 1) // 2)]
+        self._views = views[views[:, 3] >= 0.9 * standard_m][-_VIEWS_KEPT:]
+        *center, radius_m, height_m = np.median(self._views, axis=0)
+        self.ball = Ball(np.array(center), radius_m, height_m, seen.name)
 
-    def _is_likely(self, ball: Ball) -> bool:
+    def _likeness(self, ball: Ball) -> int:
         if (like := self._like) is None:
-            return True
+            return 0
         width = ball.radius_m / like.radius_m
-        if (
-            like.height_m > 0.75 * like.radius_m
-        ):  # things that stand vary, and are often half hidden
-            return width > 0.4 and ball.height_m > like.height_m / 3
-        return 0.4 < width < 1.7
+        if _stands(like):  # such things vary in width, and are often half hidden
+            return int(width > 0.4 and ball.height_m > like.height_m / 3)
+        return int(0.4 < width < 1.7) + int(0.8 < width < 1.15)
+
+    def _is_close(self, ball: Ball) -> bool:
+        """Whether this is the flat marker already known, of which the robot may cover a part."""
+        known, like = self.ball, self._like
+        if known is None or like is None or _stands(like):
+            return False
+        return bool(np.linalg.norm(ball.center_m - known.center_m) < like.radius_m)
+
+
+def _stands(ball: Ball) -> bool:
+    return ball.height_m > 0.75 * ball.radius_m

@@ -122,6 +122,12 @@ def test_size_and_place_tell_the_real_thing_from_a_larger_look_alike():
         sightings.add(seen)
         np.testing.assert_array_equal(sightings.ball.center_m, believed.center_m)
 
+    marker, disc = Ball(np.zeros(3), 0.13, 0.01), Ball(np.ones(3), 0.19, 0.01)
+    sightings = Sightings(like=marker)
+    for seen in ([disc, marker], [Ball(disc.center_m, 0.14, 0.01), marker], [disc], [disc]):
+        sightings.add(seen)
+        np.testing.assert_array_equal(sightings.ball.center_m, marker.center_m)
+
     robot, crate = Ball(np.zeros(3), 0.16, 0.43), Ball(np.ones(3), 0.23, 0.38)
     assert choose_agent([crate, robot], like=Ball(np.ones(3), 0.17, 0.42), near=None) is robot
     assert choose_agent([crate, robot], like=crate, near=np.array([0.1, 0])) is robot
