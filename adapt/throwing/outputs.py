@@ -38,7 +38,7 @@ def draw_figures(results: Runs, out: Path) -> list[Section]:
     figures = [
         ("contours", plots.plot_contours, "Where the error is",
          "Before, after nine throws and at the end, averaged over seeds, on one colour scale. "
-         "A red cross marks a miss."),
+         "A red cross marks a target that any seed missed; it gets the top colour."),
         ("convergence", plots.plot_convergence, "Error against throws",
          "Lines are means over seeds, and bands their range. A red cross marks misses."),
         ("bars", plots.plot_bars, "Before and after", ""),

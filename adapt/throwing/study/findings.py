@@ -30,6 +30,7 @@ def study_sections(results: Runs, out: Path) -> list[Section]:
         f"Every method: {world}": some(*(m + end for m in METHODS))
         for world, end in WORLD_ENDINGS.items()
     }
+    worlds["Every method: dynamic"] |= some("rwpl_12_targets")
     worlds["Masses, frictions, bandwidths and drags drawn at random"] = some(
         "residual_random", "gauss_newton_random"
     )
