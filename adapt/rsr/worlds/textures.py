@@ -5,7 +5,7 @@ import colorsys
 import cv2
 import numpy as np
 
-COUNT, SIZE = 48, 64
+COUNT, SIZE = 50, 64
 
 
 def random_textures(rng: np.random.Generator) -> np.ndarray:
