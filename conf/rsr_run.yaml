@@ -2,4 +2,4 @@ defaults:
   - rsr_run_schema
   - task: navigation
   - _self_
-  - experiment: null
+  - experiment: default

@@ -1,16 +1,26 @@
 """Lines 12 to 17 of Algorithm 1: drive a robot until it arrives, and stop it whatever happens."""
 
 from collections.abc import Callable
+from typing import Protocol
 
 from threadpoolctl import threadpool_limits
 
-from adapt.rsr.controller import Controller, Decision
+from adapt.rsr.controller import Decision
 from adapt.rsr.robots import Reading, Robot
+from adapt.rsr.task import Task
+
+
+class Decider(Protocol):
+    """Decides each step of one episode, as `Controller` does."""
+
+    task: Task
+
+    def __call__(self, reading: Reading) -> Decision: ...
 
 
 def deploy(
     robot: Robot,
-    controller: Controller,
+    controller: Decider,
     on_step: Callable[[Reading, Decision], object] | None = None,
 ) -> bool:
     """Run one episode, and say whether the robot believes it arrived within the task's horizon.

@@ -55,7 +55,7 @@ class ReachEnv(gymnasium.Env):
 
 def spaces(simulation: Simulation) -> tuple[Box, Box]:
     """The observation space and the action space of one copy."""
-    shape = simulation.config.view.shape(simulation.task)
+    shape = simulation.view.observe(simulation.situation[np.arange(1)]).shape[1:]
     observations = Box(0, 255, shape, np.uint8) if len(shape) == 3 else Box(-1, 1, shape)
     return observations, Box(-1, 1, (simulation.task.dims,))
 

@@ -1,7 +1,8 @@
 """Score methods on the stand-in world's unseen episodes, on every core, resuming where stopped."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
 from joblib import Parallel, delayed
@@ -19,38 +20,57 @@ from adapt.storage import load_stored, save_stored
 _EPISODES_A_JOB = 10
 
 
+@dataclass(frozen=True)
+class Trial:
+    """The first `episodes` that `play` gives by their index, which depend on `settings` alone."""
+
+    settings: list
+    play: Callable[[int], Outcome]
+    episodes: int
+
+
 def evaluate(
     policy: Policy, world: World, methods: Sequence[str], episodes: int, control: ControlConfig
 ) -> list[Score]:
     """Every method plays the same episodes. The scores do not depend on the number of cores."""
-    indices = range(episodes)
-    jobs = [
-        (method, indices[first : first + _EPISODES_A_JOB])
+    settings = [policy.digest(), world.settings, control]
+    trials = [
+        Trial([*settings, method], partial(_play, policy, world, control, method), episodes)
         for method in methods
-        for first in indices[::_EPISODES_A_JOB]
     ]
-    pool = Parallel(min(available_cores(), 1 + episodes // _EPISODES_A_JOB), return_as="generator")
-    results = pool(delayed(_job)(policy, world, control, *job) for job in jobs)
-    outcomes: dict[str, list[Outcome]] = {method: [] for method in methods}
-    with progress(None, "Driving the stand-in robot", episodes * len(methods)) as bar:
-        for (method, _), result in zip(jobs, results, strict=True):
-            outcomes[method] += result
+    played = zip(methods, play_all(trials), strict=True)
+    return [Score(method, world.seed, "real", outcomes) for method, outcomes in played]
+
+
+def play_all(trials: Sequence[Trial]) -> list[list[Outcome]]:
+    """The outcomes of each trial."""
+    jobs = [
+        (number, range(trial.episodes)[first : first + _EPISODES_A_JOB])
+        for number, trial in enumerate(trials)
+        for first in range(0, trial.episodes, _EPISODES_A_JOB)
+    ]
+    longest = max((trial.episodes for trial in trials), default=0)
+    pool = Parallel(min(available_cores(), 1 + longest // _EPISODES_A_JOB), return_as="generator")
+    results = pool(delayed(_job)(trials[number], indices) for number, indices in jobs)
+    outcomes: list[list[Outcome]] = [[] for _ in trials]
+    with progress(None, "Playing episodes", sum(trial.episodes for trial in trials)) as bar:
+        for (number, _), result in zip(jobs, results, strict=True):
+            outcomes[number] += result
             bar.update(len(result))
-    return [Score(method, world.seed, "real", outcomes[method]) for method in methods]
+    return outcomes
 
 
-def _job(
-    policy: Policy, world: World, control: ControlConfig, method: str, indices: range
-) -> list[Outcome]:
+def _play(policy: Policy, world: World, control: ControlConfig, method: str, index: int) -> Outcome:
+    episode = world.episode(index)
+    return play(episode, make_controller(method, policy, episode, control))
+
+
+def _job(trial: Trial, indices: range) -> list[Outcome]:
     def build(folder: Path) -> None:
-        played = [
-            asdict(play(episode, make_controller(method, policy, episode, control)))
-            for episode in map(world.episode, indices)
-        ]
+        played = [asdict(trial.play(index)) for index in indices]
         save_stored(folder, "outcomes", 1, {"outcomes": played})
 
     def load(folder: Path) -> list[Outcome]:
         return [Outcome(**outcome) for outcome in load_stored(folder, "outcomes", 1)[0]["outcomes"]]
 
-    settings = [policy.digest(), world.settings, control, method, list(indices)]
-    return stage("episodes", settings, build, load)
+    return stage("episodes", [*trial.settings, list(indices)], build, load)

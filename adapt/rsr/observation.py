@@ -1,7 +1,7 @@
 """What a policy sees, and what its actions mean. Training and deployment share these views."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 
@@ -13,7 +13,10 @@ from adapt.rsr.task import Task
 
 
 class View(Protocol):
-    """A way of reading the synthetic image."""
+    """A way of showing a policy its situation."""
+
+    slows_near_goal: ClassVar[bool]
+    """Whether actions are scaled by the distance to the goal, which deployment must then know."""
 
     def observe(self, situation: Situation) -> np.ndarray:
         """A batch of observations: vectors of float32 in [-1, 1], or images of uint8."""
@@ -52,6 +55,7 @@ class PolarView:
     the view the same for an agent of any radius on a raster of any size.
     """
 
+    slows_near_goal: ClassVar[bool] = True
     _SAMPLES = np.append(0, np.outer(np.geomspace(1 / 20, 1, 7), 1j ** (np.arange(20) / 5)))
 
     def observe(self, situation: Situation) -> np.ndarray:
@@ -83,6 +87,7 @@ class PolarView:
 class ImageView:
     """The paper's input: the last three synthetic images as nine channels."""
 
+    slows_near_goal: ClassVar[bool] = True
     resolution: int
 
     def observe(self, situation: Situation) -> np.ndarray:
@@ -102,5 +107,6 @@ def moves(view: View, situation: Situation, actions: np.ndarray) -> np.ndarray:
     actions = np.clip(actions, -1, 1).astype(float)
     turned = (actions[:, 0] + 1j * actions[:, 1]) * view.axes(situation)
     actions[:, 0], actions[:, 1] = turned.real, turned.imag
-    length = np.minimum(situation.space.task.step_m, situation.distances)
+    left_m = situation.distances if view.slows_near_goal else np.inf
+    length = np.minimum(situation.space.task.step_m, left_m)
     return actions * (length / np.maximum(np.linalg.norm(actions, axis=-1), 1))[:, None]

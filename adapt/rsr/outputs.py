@@ -1,6 +1,5 @@
 """Write a run's folder: the policy, the scores, the pictures and the report."""
 
-from dataclasses import astuple, fields
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ from adapt.rsr.mjcf import scene_to_mjcf
 from adapt.rsr.painting import save_png
 from adapt.rsr.pipeline import Run
 from adapt.rsr.plots import panels, plot_learning, save_animation
-from adapt.rsr.scores import Outcome, score_table, success_rate, write_scores
+from adapt.rsr.scores import score_table, success_rate, write_episodes, write_scores
 from adapt.rsr.training import CURVE_COLUMNS
 from adapt.rsr.trial import make_controller, play
 from adapt.rsr.worlds.world import World
@@ -52,8 +51,7 @@ def write_outputs(run: Run, config: RunConfig, out: Path) -> None:
     policy.save(out)
     write_atomically(out / "scene.xml", scene_to_mjcf(policy.scene))
     write_scores(out / "scores.csv", run.scores)
-    rows = [(s.method, s.world, *astuple(o)) for s in run.scores for o in s.outcomes]
-    write_csv(out / "episodes.csv", ["method", "world", *(f.name for f in fields(Outcome))], rows)
+    write_episodes(out / "episodes.csv", run.scores)
     write_csv(out / "learning.csv", CURVE_COLUMNS, [(int(n), *rest) for n, *rest in policy.curve])
     plot_learning(out / "learning.png", policy.curve)
 

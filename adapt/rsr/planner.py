@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 from scipy import ndimage, sparse
 from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import distance
 
 from adapt.rsr.space import FreeSpace
 
@@ -46,6 +47,21 @@ class Planner:
             nodes.append(self._next[nodes[-1]])
         return np.vstack([self._nodes[nodes], self.goal]) if nodes[-1] == self._last else None
 
+    def routes(self, starts: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
+        """The first `length` points from each of (N, dims) starts, and whether each has a route.
+
+        A shorter route repeats the goal.
+        """
+        if self._last is None:
+            return np.repeat(starts[:, None], length, 1), np.zeros(len(starts), bool)
+        onward = np.where(self._next < 0, np.arange(len(self._next)), self._next)
+        nodes = [distance.cdist(starts, self._nodes).argmin(axis=1)]
+        while len(nodes) < length:
+            nodes.append(onward[nodes[-1]])
+        path = np.stack(nodes, axis=1)
+        points = np.where(path[..., None] == self._last, self.goal, self._nodes[path])
+        return points, (self._next[nodes[0]] >= 0) | (nodes[0] == self._last)
+
     def _nearest(self, point: np.ndarray) -> int | None:
         distances = np.linalg.norm(self._nodes - point, axis=-1)
         reach = self.space.radius_m + self._spacing
@@ -55,13 +71,19 @@ class Planner:
 def waypoint(
     space: FreeSpace, position: np.ndarray, route: np.ndarray, lookahead_m: float
 ) -> np.ndarray:
-    """The farthest point of `route` within `lookahead_m` that a straight move reaches."""
-    travelled = np.cumsum(np.linalg.norm(np.diff(route, axis=0, prepend=[position]), axis=-1))
-    ahead = route[: max(2, np.searchsorted(travelled, lookahead_m))]
+    """The farthest point of `route` within `lookahead_m` that a straight move reaches.
+
+    Positions (..., dims) and routes (..., K, dims) may be batches.
+    """
+    position = position[..., None, :]
+    travelled = np.linalg.norm(np.diff(route, axis=-2, prepend=position), axis=-1).cumsum(-1)
+    counts = np.maximum(2, (travelled < lookahead_m).sum(-1, keepdims=True))
+    ahead, order = route[..., : counts.max(), :], np.arange(counts.max())
     # A short cut must keep most of the room that the route has, or it would graze every corner.
-    room = np.minimum.accumulate(np.minimum(space.clearance(ahead), space.task.step_m))
-    reached = np.flatnonzero(space.clearance_along(position, ahead) >= 0.7 * room)
-    return ahead[max(reached.max(initial=0), 1)]
+    room = np.minimum.accumulate(np.minimum(space.clearance(ahead), space.task.step_m), axis=-1)
+    reached = (order < counts) & (space.clearance_along(position, ahead) >= 0.7 * room)
+    farthest = np.max(order * reached, axis=-1, keepdims=True, initial=1)
+    return np.take_along_axis(ahead, farthest[..., None], axis=-2)[..., 0, :]
 
 
 def _lattice_graph(free: np.ndarray, cost: np.ndarray) -> sparse.csr_array:

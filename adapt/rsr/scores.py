@@ -1,7 +1,7 @@
 """The paper's success rate (equation 12), overall and on blocked episodes."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
 from scipy.stats import binomtest
@@ -79,6 +79,11 @@ def write_scores(path: Path, scores: Iterable[Score]) -> None:
         for s in scores
     )  # fmt: skip
     write_csv(path, _COLUMNS.split(","), rows)
+
+
+def write_episodes(path: Path, scores: Iterable[Score]) -> None:
+    rows = ((s.method, s.seed, s.world, *astuple(o)) for s in scores for o in s.outcomes)
+    write_csv(path, ["method", "seed", "world", *(f.name for f in fields(Outcome))], rows)
 
 
 def _successes(outcomes: Sequence[Outcome]) -> int:

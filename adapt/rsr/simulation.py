@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from adapt.errors import check_choice, check_range
-from adapt.rsr.observation import ViewConfig, moves
+from adapt.rsr.observation import View, ViewConfig, moves
 from adapt.rsr.problems import Problems
 from adapt.rsr.rewards import REWARDS
 from adapt.rsr.synthetic import STACKED_FRAMES, Situation
@@ -40,13 +40,21 @@ class Simulation:
 
     A collision undoes the move and does not end the episode: under a reward that is negative at
     every step, as the paper's is, an agent would otherwise learn to crash at once.
+
+    Args:
+        view: stands in for that of `config`.
     """
 
     def __init__(
-        self, problems: Problems, config: SimulationConfig, copies: int, rng: np.random.Generator
+        self,
+        problems: Problems,
+        config: SimulationConfig,
+        copies: int,
+        rng: np.random.Generator,
+        view: View | None = None,
     ) -> None:
         self.problems, self.config, self.rng = problems, config, rng
-        self.task, self.view = problems.space.task, config.view.build()
+        self.task, self.view = problems.space.task, view or config.view.build()
         self.steps = np.zeros(copies, int)
         self.blocked, self.touched = np.zeros((2, copies), bool)
         trails = np.zeros((copies, STACKED_FRAMES, self.task.dims))

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, cast
 
@@ -16,6 +17,7 @@ from adapt.rsr.simulation import Simulation, SimulationConfig
 from adapt.rsr.task import Task
 
 if TYPE_CHECKING:
+    from adapt.rsr.networks import Actor
     from adapt.rsr.policy import Policy
 
 CURVE_COLUMNS = ("steps", "mean_return", "success", "blocked_success")
@@ -64,37 +66,58 @@ def train_policy(
     scene: Scene, task: Task, simulation: SimulationConfig, config: PpoConfig, seed: int
 ) -> "Policy":
     """A policy for variations of `scene`, with its learning curve."""
+    from adapt.rsr.policy import Policy
+
+    rng = np.random.default_rng(seed)
+    problems = Problems.around(scene, task, simulation.layouts, rng)
+    # A second thread does not speed the perceptron up, and would change its sums.
+    with threadpool_limits(1 if simulation.view.kind == "polar" else None):
+        actor, curve = run_ppo(Simulation(problems, simulation, config.copies, rng), config, seed)
+    return Policy(task, scene, simulation.view, actor, curve)
+
+
+def run_ppo(
+    simulation: Simulation,
+    config: PpoConfig,
+    seed: int,
+    watch: Callable[["Actor", float], object] = lambda *_: None,
+) -> tuple["Actor", np.ndarray]:
+    """The actor, and a row of `CURVE_COLUMNS` for each iteration.
+
+    Args:
+        watch: is shown the actor, and the share of the training that is done, before the first
+            iteration and after each. It may change the weights.
+    """
     import torch
-    from stable_baselines3.common.callbacks import ConvertCallback
+    from stable_baselines3.common.callbacks import BaseCallback
     from stable_baselines3.common.logger import Logger
     from stable_baselines3.common.vec_env import VecNormalize
 
-    from adapt.rsr.policy import Policy
     from adapt.rsr.ppo import ActorCritic, TwoRatePPO
     from adapt.rsr.vec_env import BatchedEnv
 
     if config.accelerator == "cuda" and not torch.cuda.is_available():
         raise SimadaptError("ppo.accelerator is cuda, and torch finds no GPU")
-    rng = np.random.default_rng(seed)
-    problems = Problems.around(scene, task, simulation.layouts, rng)
-    env = BatchedEnv(Simulation(problems, simulation, config.copies, rng))
+    env = BatchedEnv(simulation)
     iteration_steps = config.copies * config.rollout_steps
     iterations = math.ceil(config.steps / iteration_steps)
     curve: list[tuple[float, ...]] = []
 
-    def record(_locals: dict, _globals: dict) -> bool:
-        if ppo.num_timesteps % iteration_steps == 0:
+    class Recorder(BaseCallback):
+        def _on_step(self) -> bool:
+            return True
+
+        def _on_rollout_start(self) -> None:
+            watch(actor, len(curve) / iterations)
+
+        def _on_rollout_end(self) -> None:
             curve.append((ppo.num_timesteps, *_summary(env.episodes)))
             env.episodes.clear()
             bar.set_postfix_str(f"success {curve[-1][2]:.0%}", refresh=False)
             bar.update()
-        return True
 
-    # A second thread does not speed the perceptron up, and would change its sums.
-    threads = 1 if simulation.view.kind == "polar" else None
     with (
         torch.random.fork_rng(devices=[]),
-        threadpool_limits(threads),
         progress(None, "Training the policy", iterations) as bar,
         warnings.catch_warnings(),
     ):
@@ -115,9 +138,10 @@ def train_policy(
             device=config.accelerator,
         )
         ppo.set_logger(Logger(None, []))
-        ppo.learn(iterations * iteration_steps, ConvertCallback(record))
-    actor = cast(ActorCritic, ppo.policy).actor.cpu()
-    return Policy(task, scene, simulation.view, actor, np.array(curve))
+        actor = cast(ActorCritic, ppo.policy).actor
+        ppo.learn(iterations * iteration_steps, Recorder())
+    watch(actor, 1.0)
+    return actor.cpu(), np.array(curve)
 
 
 def _summary(episodes: list[tuple[float, bool, bool]]) -> list[float]:

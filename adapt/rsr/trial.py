@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from adapt.rsr.controller import ControlConfig, Controller, Decision
-from adapt.rsr.deployment import deploy
+from adapt.rsr.deployment import Decider, deploy
 from adapt.rsr.pilots import PlannerPilot, straight
 from adapt.rsr.policy import Policy
 from adapt.rsr.robots import Reading
@@ -30,7 +30,7 @@ def make_controller(
 
 def play(
     episode: Episode,
-    controller: Controller,
+    controller: Decider,
     on_step: Callable[[Reading, Decision], object] | None = None,
 ) -> Outcome:
     """Success is coming to rest within the tolerance, having touched nothing on the way."""
@@ -59,7 +59,7 @@ def play(
         if beliefs and beliefs[-1] is not None:
             misplaced_m = np.linalg.norm(beliefs[-1] - episode.goal)
             failure += f", which perception had {misplaced_m:.3f} m out of place"
-    guided = getattr(controller.pilot, "guided", False)
+    guided = isinstance(controller, Controller) and getattr(controller.pilot, "guided", False)
     return Outcome(
         episode.index, episode.blocked, bool(truth.touched), error_m, len(beliefs), guided, failure
     )

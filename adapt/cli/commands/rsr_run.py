@@ -15,15 +15,12 @@ It writes scores.csv, learning curves, an animation and report.html, and `out` i
 from dataclasses import dataclass
 from pathlib import Path
 
-from hydra.core.config_store import ConfigStore
 from omegaconf import MISSING
 
+import adapt.cli.tasks  # noqa: F401
 from adapt.report import format_table
 from adapt.rsr.config import RunConfig
-from adapt.rsr.task import Manipulation, Navigation, Task
-
-for _task in (Navigation, Manipulation):
-    ConfigStore.instance().store(group="task", name=_task.name, node=_task)
+from adapt.rsr.task import Task
 
 
 @dataclass

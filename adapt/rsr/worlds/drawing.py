@@ -19,13 +19,19 @@ _DRAWN_GROUPS = np.array([1, 1, 1, 0, 0, 0], np.uint8)
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """`blocked` says whether the robot would touch something on the straight line to the goal."""
+    """One arrangement of the robot and the props.
+
+    Attributes:
+        heights: a height map on the task's grid that encloses the obstacles.
+        blocked: whether the robot would touch something on the straight line to the goal.
+    """
 
     model: mujoco.MjModel
     machine: Machine
     target: str
     start: np.ndarray
     goal: np.ndarray
+    heights: np.ndarray
     blocked: bool
 
 
@@ -34,7 +40,8 @@ def try_layout(
 ) -> Layout | None:
     """One attempt, which gives None if what it drew will not do."""
     props = setting.surroundings(task, rng)
-    starts, places, likely_blocked = _starts_and_places(task, setting, props, rng)
+    heights = np.max([p.height_map(task.grid) for p in props if p.label == "obstacle"], axis=0)
+    starts, places, likely_blocked = _starts_and_places(task, setting, heights, rng)
     choices = np.flatnonzero(likely_blocked | (not must_block))
     if not len(choices):
         return None
@@ -54,14 +61,13 @@ def try_layout(
     blocked = any(physics.place(point) for point in line)
     if must_block and not blocked:
         return None
-    return Layout(model, machine, targets[0].label, start, goal, blocked)
+    return Layout(model, machine, targets[0].label, start, goal, heights, blocked)
 
 
 def _starts_and_places(
-    task: Task, setting: Setting, props: list[Prop], rng: np.random.Generator
+    task: Task, setting: Setting, heights: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Starts, the (x, y) of a target that each can get to, and a guess at which are blocked."""
-    heights = np.max([p.height_map(task.grid) for p in props if p.label == "obstacle"], axis=0)
     roomy = FreeSpace(task, task.grid, heights, task.agent_radius_m + setting.room_m)
     starts, places = joined_pairs(roomy, 0, rng)
     places[:, 2:] = roomy.radius_m + 1e-3  # a toy needs room all the way down

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import mujoco
@@ -61,21 +62,25 @@ class Sensor:
     def __init__(
         self, assets: mujoco.MjModel, config: CameraConfig, rng: np.random.Generator
     ) -> None:
-        self._config, shape = config, (config.height, config.width)
+        self._assets, self._config, shape = assets, config, (config.height, config.width)
         # Each frame shifts these by a random amount, at a tenth of the cost of drawing anew.
         self._noise = (
             rng.standard_normal(shape, np.float32),
             rng.random(shape, np.float32),
             rng.integers(0, 9, (*shape, 3), np.uint8),
         )
-        # Mesa's worker threads cost more than they save on images this small.
-        os.environ.setdefault("LP_NUM_THREADS", "0")
-        self._renderer = make_renderer(assets, config.width, config.height)
         self._view, self._options = mujoco.MjvCamera(), mujoco.MjvOption()
         self._view.type, self._view.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, 0
-        flags = self._renderer.scene.flags
-        flags[mujoco.mjtRndFlag.mjRND_SHADOW] = config.shadows
+
+    @cached_property
+    def _renderer(self) -> mujoco.Renderer:
+        # Mesa's worker threads cost more than they save on images this small.
+        os.environ.setdefault("LP_NUM_THREADS", "0")
+        renderer = make_renderer(self._assets, self._config.width, self._config.height)
+        flags = renderer.scene.flags
+        flags[mujoco.mjtRndFlag.mjRND_SHADOW] = self._config.shadows
         flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = flags[mujoco.mjtRndFlag.mjRND_SKYBOX] = False
+        return renderer
 
     def frame(self, model: mujoco.MjModel, data: mujoco.MjData, rng: np.random.Generator) -> Frame:
         config, renderer = self._config, self._look(model, data)

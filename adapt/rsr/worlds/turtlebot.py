@@ -14,7 +14,7 @@ class TurtleBot:
     """Each wheel is up to 1% off its nominal size, so that odometry drifts."""
 
     def __init__(self, rng: np.random.Generator) -> None:
-        self._heading = rng.uniform(-np.pi, np.pi)
+        self.heading = rng.uniform(-np.pi, np.pi)
         self._wheel_radii = WHEEL_RADIUS_M * rng.uniform(0.99, 1.01, 2)
         self._wheel_angles, self._odometry = np.zeros(2), np.zeros(3)
 
@@ -54,7 +54,7 @@ class TurtleBot:
         return body, motors
 
     def place(self, data: mujoco.MjData, position: np.ndarray) -> None:
-        half = self._heading / 2
+        half = self.heading / 2
         data.qpos[:7] = *position, 0, np.cos(half), 0, 0, np.sin(half)
 
     def actuate(self, data: mujoco.MjData, command: np.ndarray | None) -> None:

@@ -26,10 +26,10 @@ class World:
 
     def __init__(self, task: Task, config: WorldConfig, seed: int) -> None:
         self.task, self.config, self.seed = task, config, seed
-        self._setting: Setting = Room() if task.dims == 2 else Table()
-        self.classes = self._setting.classes
-        true_camera = self._setting.mount.camera(config.camera.width, config.camera.height)
-        self.calibration = miscalibrated(true_camera, config.camera, self._rng(0))
+        self.setting: Setting = Room() if task.dims == 2 else Table()
+        self.classes, self.targets = self.setting.classes, self.setting.classes[3:]
+        true_camera = self.setting.mount.camera(config.camera.width, config.camera.height)
+        self.calibration = miscalibrated(true_camera, config.camera, self.rng(0))
         self._sensors: dict[str, Sensor] = {}
 
     @property
@@ -43,9 +43,9 @@ class World:
 
     def episode(self, index: int, split: str = "evaluation") -> Episode:
         """The same episode for the same arguments. Those of even index are blocked."""
-        rng = self._rng(2, SPLITS.index(split), index)
+        rng = self.rng(2, SPLITS.index(split), index)
         attempts = (
-            try_layout(self.task, self._setting, index % 2 == 0, rng) for _ in range(_ATTEMPTS)
+            try_layout(self.task, self.setting, index % 2 == 0, rng) for _ in range(_ATTEMPTS)
         )
         if not (layout := next(filter(None, attempts), None)):
             raise SimadaptError("no episode fits the stand-in world: check task.x, y, z, horizon")
@@ -74,10 +74,11 @@ class World:
 
     def _sensor(self, split: str) -> Sensor:
         if split not in self._sensors:
-            rng = self._rng(1, SPLITS.index(split))
-            assets = build_assets(self._setting.mount, rng)
+            rng = self.rng(1, SPLITS.index(split))
+            assets = build_assets(self.setting.mount, rng)
             self._sensors[split] = Sensor(assets, self.config.camera, rng)
         return self._sensors[split]
 
-    def _rng(self, *stream: int) -> np.random.Generator:
+    def rng(self, *stream: int) -> np.random.Generator:
+        """Independent for each `stream`. Those that begin with 0 to 3 are taken."""
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=stream))

@@ -1,0 +1,81 @@
+"""The default learner: the soft-argmax network copies the teacher."""
+
+import copy
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pytorch_lightning as pl
+import torch
+
+from adapt.rsr.baselines.config import SHARES, LearnerConfig
+from adapt.rsr.baselines.keypoints import KeypointNetwork
+from adapt.rsr.baselines.lessons import FRAMES_A_LAYOUT, Lessons
+from adapt.training import fit
+
+_EPOCHS = round(1 / min(SHARES))
+_ADVICE_A_FRAME = 16
+
+
+def imitate(
+    network: KeypointNetwork, lessons: Lessons, sense: str, config: LearnerConfig, seed: int
+) -> list[dict[str, torch.Tensor]]:
+    """Train `network`, and give its weights at each of `SHARES`."""
+    batches = _Batches(lessons, sense, config, np.random.default_rng(seed))
+    pupil = _Pupil(network.train(), config.learning_rate, _EPOCHS * batches.count)
+    fit(pupil, batches, epochs=_EPOCHS, label="Imitating", accelerator=config.accelerator)
+    return [pupil.history[round(share * _EPOCHS) - 1] for share in SHARES]
+
+
+class _Batches:
+    def __init__(
+        self, lessons: Lessons, sense: str, config: LearnerConfig, rng: np.random.Generator
+    ) -> None:
+        self._lessons, self._images, self._rng = lessons, lessons.images[sense], rng
+        self._size, self.count = config.batch_size, config.updates // _EPOCHS
+
+    def __iter__(self) -> Iterator[list[torch.Tensor]]:
+        lessons, rng = self._lessons, self._rng
+        for _ in range(self.count):
+            frames = rng.integers(len(self._images), size=self._size)
+            layouts, own = np.divmod(frames, FRAMES_A_LAYOUT)
+            # The agent's own position comes first; the frame also teaches about other places.
+            asked = rng.integers(lessons.positions.shape[1], size=(self._size, _ADVICE_A_FRAME))
+            asked[:, 0] = own
+            advice = (a[layouts[:, None], asked] for a in (lessons.positions, lessons.directions))
+            labels = (
+                torch.tensor(a, dtype=torch.float32) for a in (lessons.goals[layouts], *advice)
+            )
+            yield [
+                *map(torch.from_numpy, (self._images[frames], lessons.targets[layouts])),
+                *labels,
+            ]
+
+
+class _Pupil(pl.LightningModule):
+    def __init__(self, network: KeypointNetwork, learning_rate: float, updates: int) -> None:
+        super().__init__()
+        self.network, self._learning_rate, self._updates = network, learning_rate, updates
+        self.history: list[dict[str, torch.Tensor]] = []
+
+    def training_step(self, batch: list[torch.Tensor]) -> torch.Tensor:
+        images, targets, goals, positions, directions = batch
+        sighting, task = self.network.look(images, targets), self.network.task
+        points = torch.stack([positions[:, 0], goals], 1)
+        # As a mixture's likelihood, this finds a small marker far sooner than the mean's error.
+        misses = (sighting.votes - points[:, :, None]).norm(dim=-1) / task.tolerance_m
+        finding = -(sighting.logits.log_softmax(-1) - misses).logsumexp(-1)
+        finding = finding[:, task.dims - 2 :].mean()  # an arm's joints say where its gripper is
+        # Unsquared, the error takes a side where the teacher goes now left and now right.
+        steered = self.network.steer(sighting.features, positions, goals)
+        return (steered - directions).norm(dim=-1).mean() + 0.1 * finding
+
+    def on_train_epoch_end(self) -> None:
+        self.history.append(copy.deepcopy(self.network).cpu().state_dict())
+
+    def configure_optimizers(self) -> Any:
+        optimizer = torch.optim.AdamW(self.parameters(), weight_decay=0.05, fused=True)
+        schedule = torch.optim.lr_scheduler.OneCycleLR(
+            optimizer, self._learning_rate, self._updates, pct_start=0.05, anneal_strategy="linear"
+        )
+        return [optimizer], [{"scheduler": schedule, "interval": "step"}]

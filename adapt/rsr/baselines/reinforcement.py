@@ -1,0 +1,104 @@
+"""The paper's learner: PPO on its own network, from stacked images and a reward alone."""
+
+import copy
+import functools
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+import torch
+
+from adapt.rsr.baselines.config import SHARES, CompareConfig
+from adapt.rsr.baselines.lessons import training_layout
+from adapt.rsr.baselines.looks import Studio, target_number
+from adapt.rsr.baselines.teacher import advice
+from adapt.rsr.networks import Actor
+from adapt.rsr.problems import Problems
+from adapt.rsr.simulation import Simulation
+from adapt.rsr.space import FreeSpace
+from adapt.rsr.synthetic import STACKED_FRAMES, Situation
+from adapt.rsr.training import run_ppo
+from adapt.rsr.worlds.episode import Episode
+
+_STARTS_A_LAYOUT = 64
+
+
+def observation(images: Sequence[np.ndarray], target: int, targets: int) -> np.ndarray:
+    """The images, newest first, as channels. Where there is a choice, planes name the target."""
+    named = np.eye(targets, dtype=np.uint8)[target, : targets * (targets > 1)]
+    planes = np.broadcast_to(255 * named, (*images[0].shape[:2], len(named)))
+    return np.dstack([*images, planes]).transpose(2, 0, 1)
+
+
+def reinforce(
+    actor: Actor, studio: Studio, sense: str, config: CompareConfig
+) -> list[dict[str, torch.Tensor]]:
+    """Train on from the weights of `actor`, and give those at each of `SHARES`."""
+    rng = studio.world.rng(6)
+    history: list[dict[str, torch.Tensor]] = []
+    episodes = [training_layout(studio, index) for index in range(config.simulation.layouts)]
+    view = _Pictures(studio, sense, episodes, config.ppo.copies, rng)
+    simulation = Simulation(
+        _problems(episodes, rng), config.simulation, config.ppo.copies, rng, view
+    )
+
+    def watch(learning: Actor, done: float) -> None:
+        if not done:
+            learning.load_state_dict(actor.state_dict())
+        while len(history) < len(SHARES) and SHARES[len(history)] <= done:
+            history.append(copy.deepcopy(learning).cpu().state_dict())
+
+    run_ppo(simulation, replace(config.ppo, steps=config.learner.frames), studio.world.seed, watch)
+    return history
+
+
+def _problems(episodes: list[Episode], rng: np.random.Generator) -> Problems:
+    # Nothing tells a deployed image policy that it has arrived, so it must learn to stay.
+    task = replace(episodes[0].task, arrival_m=1e-3)
+    heights = np.stack([episode.heights for episode in episodes])
+    space = FreeSpace(task, task.grid, heights, task.agent_radius_m + task.margin_m)
+    layouts = np.repeat(np.arange(len(episodes)), _STARTS_A_LAYOUT)
+    starts = np.vstack([advice(episode, _STARTS_A_LAYOUT, rng)[0] for episode in episodes])
+    goals = np.stack([episode.goal for episode in episodes])[layouts]
+    return Problems(
+        space, layouts, starts, goals, space.clearance_along(starts, goals, layouts) < 0
+    )
+
+
+class _Pictures:
+    """A `View` that poses the studio's robot where each ball is."""
+
+    slows_near_goal: ClassVar[bool] = False
+
+    def __init__(
+        self,
+        studio: Studio,
+        sense: str,
+        episodes: list[Episode],
+        copies: int,
+        rng: np.random.Generator,
+    ) -> None:
+        self._world, self._episodes = studio.world, episodes
+
+        @functools.lru_cache(maxsize=2 * STACKED_FRAMES * copies)
+        def image(layout: int, *position: float) -> np.ndarray:
+            frame = studio.frame(episodes[layout], np.array(position), rng)
+            return studio.canvas.image(sense, frame, studio.world.calibration)
+
+        self._image = image
+
+    def observe(self, situation: Situation) -> np.ndarray:
+        return np.stack(
+            [
+                observation(
+                    [self._image(layout, *position) for position in trail],
+                    target_number(self._world, self._episodes[layout]),
+                    len(self._world.targets),
+                )
+                for layout, trail in zip(situation.layouts, situation.trails, strict=True)
+            ]
+        )
+
+    def axes(self, situation: Situation) -> np.ndarray:
+        return np.ones(len(situation.goals), complex)
