@@ -1,12 +1,18 @@
 import csv
+import os
+import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from omegaconf import OmegaConf
 
 from adapt.cli import commands, configs
+from adapt.rsr.policy import Policy
+from adapt.rsr.scene import Scene
+from adapt.rsr.task import Navigation
 
 NAMES = [file.stem for file in Path(commands.__file__).parent.glob("[a-z]*.py")]
 QUICK = ("methods=[gauss_newton]", "seeds=1", "domain=kinematic")
@@ -76,15 +82,46 @@ def test_a_users_config_is_used_unless_a_built_in_one_would_hide_it(simadapt, re
     assert "named like a built-in" in refusal("throw", "--config-dir=mine")
 
 
-@pytest.mark.parametrize("launcher", ["basic", "joblib", "submitit_local"])
+def simadapt_process(launcher):
+    """Ray listens on every interface, so it gets a network that has only loopback."""
+    command = [sys.executable, "-m", "adapt.cli"]
+    if launcher != "ray":
+        return command
+    isolated = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && "$@"', "-"]
+    if not find_spec("ray") or not shutil.which("unshare") or subprocess.call([*isolated, "true"]):
+        pytest.skip("needs the extra `ray`, iproute2, and leave to make a network namespace")
+    return [*isolated, *command]
+
+
+@pytest.mark.parametrize("launcher", ["basic", "joblib", "submitit_local", "ray"])
 def test_a_sweep_gives_the_results_of_single_runs_and_survives_a_failed_job(simadapt, launcher):
+    command = [*simadapt_process(launcher), "throw", "-m", f"hydra/launcher={launcher}"]
     simadapt("throw", *QUICK, "domain.drag_per_m=0.02", "budget=4", "out=alone")
     sweep = ["domain.drag_per_m=0.02", "budget=4", "targets.x=[5,6],[1.2,1.9]", "out=sweep"]
-    command = [sys.executable, "-m", "adapt.cli", "throw", "-m", f"hydra/launcher={launcher}"]
     result = subprocess.run([*command, *QUICK, *sweep], capture_output=True, text=True, check=False)
     assert result.returncode == 2, result.stderr
     assert "out of reach" in result.stderr and "Traceback" not in result.stderr
     assert Path("sweep/1/curves.csv").read_text() == Path("alone/curves.csv").read_text()
+
+
+@pytest.mark.parametrize("launcher", ["joblib", "submitit_local", "ray"])
+def test_a_sweep_of_real_sim_real_gives_the_weights_of_a_single_run(simadapt, launcher):
+    command = [*simadapt_process(launcher), "rsr", "run", "-m", f"hydra/launcher={launcher}"]
+    Scene.empty(Navigation().grid).save(Path("scene"))
+    brief = ["scene=scene", "ppo.steps=1", "ppo.copies=16", "simulation.layouts=2", "episodes=2"]
+    simadapt("rsr", "run", *brief, "seed=1", "out=alone")
+    own_cache = os.environ | {"SIMADAPT_CACHE": str(Path("cache").absolute())}
+    subprocess.run([*command, *brief, "seed=0,1", "out=sweep"], env=own_cache, check=True)
+    alone, other, same = (Policy.load(Path(f)).digest() for f in ("alone", "sweep/0", "sweep/1"))
+    assert alone == same != other
+
+
+def test_a_job_that_crashes_leaves_its_traceback_and_the_others_run(refusal):
+    Path("broken.py").write_text("def domain(arm, size):\n    raise OverflowError(size)\n")
+    broken = ["+own_domain._target_=broken.domain", "+own_domain.size=1,2"]
+    message = refusal("throw", "-m", *QUICK, *broken, "hydra.sweeper.max_batch_size=1", "out=sweep")
+    assert "job 0, 1 failed: OverflowError: 1" in message
+    assert "in domain" in next(Path("sweep/1").glob("failed_*.txt")).read_text()
 
 
 def test_report_merges_runs_by_what_sets_them_apart(simadapt):

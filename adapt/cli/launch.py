@@ -3,17 +3,15 @@
 import argparse
 import contextlib
 import io
-import math
-import sys
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any, NoReturn
 
-import hydra
-from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
 from adapt.cli import configs
+from adapt.cli.sweep import sweep
 from adapt.errors import SimadaptError
 from adapt.results import staged_results, timestamp
 from adapt.storage import write_atomically, write_json
@@ -55,7 +53,7 @@ def launch(name: str, arguments: list[str]) -> None:
     out = Path(jobs[0].get("out") or default_out)
     if options.multirun:
         folder = [f"--config-dir={options.config_dir}"] if options.config_dir else []
-        _sweep(name, options.config_name, [*folder, *overrides], out)
+        sweep(partial(_run, name), options.config_name, [*folder, *overrides], out, len(jobs))
     elif len(jobs) > 1:
         raise SimadaptError("a value with commas is a sweep: add --multirun, or write [a,b]")
     else:
@@ -75,31 +73,3 @@ def _run(name: str, composed: DictConfig, out: Path) -> Any:
         metric = command.run(config, folder)
     print(f"{printed.getvalue()}Results are in {out}")
     return metric
-
-
-def _sweep(name: str, config_name: str, arguments: list[str], out: Path) -> None:
-    """Each job writes to `out/NUMBER`. Hydra reads its arguments from `sys.argv` alone."""
-    settings = [
-        f"hydra.sweep.dir='{out}'",
-        "hydra/job_logging=disabled",
-        "hydra.output_subdir=null",
-    ]
-    failure = f"failed_{timestamp()}.txt"
-    saved, sys.argv = sys.argv, ["simadapt", "--multirun", *arguments, *settings]
-
-    def job(composed: DictConfig) -> Any:
-        """A mistake is left in a file, which reaches this process from any launcher's worker."""
-        folder = Path(HydraConfig.get().runtime.output_dir)
-        try:
-            return _run(name, composed, folder)
-        except SimadaptError as error:
-            write_atomically(folder / failure, str(error))
-            return math.nan
-
-    try:
-        hydra.main(f"pkg://{configs.CONFIG_MODULE}", config_name, "1.3")(job)()
-    finally:
-        sys.argv = saved
-    if failed := sorted(out.glob(f"*/{failure}")):
-        jobs = ", ".join(file.parent.name for file in failed)
-        raise SimadaptError(f"in {out}, job {jobs} failed: {failed[0].read_text()}")
