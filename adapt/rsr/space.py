@@ -85,6 +85,8 @@ def ball_radius(scene: Scene, task: Task) -> float:
 def _distance(heights: np.ndarray, cell_m: float, radius_m: float) -> np.ndarray:
     free = np.pad(heights <= 0, 1).view(np.uint8)
     cells = cv2.distanceTransform(free, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    # OpenCV's last bit depends on where the array lies in memory, but the squares are whole.
+    cells = np.sqrt(np.rint(cells * cells))
     return (cells - 0.5) * np.float32(cell_m) - np.float32(radius_m)
 
 

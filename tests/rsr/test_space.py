@@ -96,3 +96,12 @@ def test_waypoints_free_a_greedy_policy_and_the_guard_keeps_it_clear(trap, waypo
     assert (np.linalg.norm(path[-1] - goal) < 0.01) == pilot.guided == arrives
     assert space.clearance(path).min() >= 0
     assert np.linalg.norm(np.diff(path, axis=0), axis=1).max() <= space.task.step_m + 1e-9
+
+
+def test_clearance_is_the_same_to_the_bit_wherever_arrays_are_allocated():
+    task, ballast, seen = Navigation(), [], set()
+    heights = np.random.default_rng(0).random(task.grid.shape) > 0.999
+    for count in range(32):
+        ballast.append(np.empty(28_000 + 16 * count, np.uint8))
+        seen.add(FreeSpace(task, task.grid, heights, 0.2).clearance(task.grid.centers()).tobytes())
+    assert len(seen) == 1
