@@ -21,8 +21,8 @@ from adapt.rsr.scores import Outcome, Score
 from adapt.rsr.space import FreeSpace
 from adapt.rsr.trial import play
 
-TINY = ["seeds=1", "episodes=2", "curve_episodes=1", "task.horizon=20", "control.lost_s=0.3"]
-TINY += ["fcn.steps=2", "world.training_images=2", "world.validation_images=1"]
+TINY = ["seeds=1", "episodes=2", "curve_episodes=1", "task.horizon=40", "control.lost_s=0.3"]
+TINY += ["fcn.steps=10", "world.training_images=2", "world.validation_images=1"]
 TINY += ["simulation.layouts=2", "ppo.copies=2", "ppo.rollout_steps=2", "ppo.batch_size=4"]
 
 

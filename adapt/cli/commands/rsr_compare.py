@@ -4,7 +4,7 @@
   methods=[transfer_rgb,transfer_depth,randomization,adaptation,rsr_cnn,rsr]
   seeds=3 seed=0     three seeds, counting up from 0
   episodes=200       for each method and seed, in its training world and in the stand-in world
-  learner.frames=12000 learner.updates=6000 learner.resolution=96   shared by the first five
+  learner.frames=10000 learner.updates=4000 learner.resolution=96   shared by the first five
   experiment=quick   a few minutes; `paper` is PPO on the paper's network, and needs a GPU
 
 It writes scores.csv, learning curves and report.html. Each method and seed is kept once it is

@@ -50,8 +50,8 @@ class LearnerConfig:
 
     kind: str = "imitation"
     resolution: int = 96
-    frames: int = 12_000
-    updates: int = 6000
+    frames: int = 10_000
+    updates: int = 4000
     batch_size: int = 32
     learning_rate: float = 5e-3
     accelerator: str = "cpu"
