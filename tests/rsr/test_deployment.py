@@ -100,7 +100,7 @@ def test_it_never_moves_from_outside_the_workspace(rig, task):
     assert all(call is None for call in rig.calls)
 
 
-def drive_base(heading, steps, seen_for, wheels_grip=True):
+def drive_base(heading, steps, seen_for, wheels_grip=True, start=(-1.0, 0), fix=lambda _, at: at):
     """An ideal base, one step late, told to go along +x. Gives its true and believed positions."""
     task, rng = Navigation(), np.random.default_rng(0)
     drive, space = (
@@ -108,12 +108,12 @@ def drive_base(heading, steps, seen_for, wheels_grip=True):
         FreeSpace(task, task.grid, np.zeros(task.grid.shape), 0.2),
     )
     true, odometry, active = (
-        (np.array([-1.0, 0]), heading),
+        (np.array(start), heading),
         (np.array([40.0, -7]), 2.0),
         np.zeros(2),
     )
     for step in range(steps):
-        seen = Ball(np.append(true[0] + rng.normal(0, 0.005, 2), 0.2), 0.17, 0.4)
+        seen = Ball(np.append(fix(step, true[0]) + rng.normal(0, 0.005, 2), 0.2), 0.17, 0.4)
         drive.update(np.append(*odometry), seen if step < seen_for else None)
         believed, now = drive.position, true[0]
         sent = drive.command(np.array([0.1, 0]), space)
@@ -128,6 +128,24 @@ def test_a_base_finds_its_heading_and_goes_on_by_odometry_while_hidden(heading):
     assert true[0] > 0.4
     assert abs(true[1]) < 0.25
     assert believed == pytest.approx(true, abs=0.03)
+
+
+def test_a_base_that_faces_a_wall_stays_off_it_while_its_fixes_lag():
+    reached = []
+
+    def stuck(step, at):
+        reached.append(at[1])
+        return np.array([0, 1.7])
+
+    with pytest.raises(Halt):
+        drive_base(np.pi / 2, steps=200, seen_for=200, start=(0.0, 1.7), fix=stuck)
+    assert 1.73 < max(reached) < 2 - 0.176 - 0.04
+
+
+def test_fixes_that_jump_at_the_start_do_not_send_the_estimate_astray():
+    true, believed = drive_base(0.0, 24, 20, fix=lambda step, at: at - (0.12 * (step < 3), 0))
+    assert true[0] > 0
+    assert believed == pytest.approx(true, abs=0.05)
 
 
 def test_a_base_whose_wheels_spin_is_halted():

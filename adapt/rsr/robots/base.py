@@ -56,6 +56,8 @@ class BaseDrive:
     def __init__(self, task: Task, config: BaseConfig) -> None:
         self._task, self._config, self._sent = task, config, np.zeros(2)
         self._tracker = BaseTracker(task.agent_radius_m, config.fix_noise_m)
+        self._leash_m: float | None = None
+        self._crept_m = self._stride_m = 0.0
 
     def update(self, state: np.ndarray, seen: Ball | None) -> bool:
         return self._tracker.update(state, seen)
@@ -80,21 +82,29 @@ class BaseDrive:
 
     def command(self, move: np.ndarray, space: FreeSpace) -> np.ndarray:
         heading = self._tracker.heading + self._sent[1] * self._task.period_s
-        if not self._tracker.knows_heading and move.any():
-            move, heading = self._creep(move, space), 0.0
+        if self._tracker.knows_heading:
+            self._leash_m, self._crept_m = None, 0.0
+        elif move.any():
+            move, heading = self._creep(space), 0.0
         self._sent = steer(move, heading, self._task.period_s, self._config)
         return self._sent
 
-    def _creep(self, move: np.ndarray, space: FreeSpace) -> np.ndarray:
-        """A short move in the base's own frame, within the room that it has on every side."""
-        tracker, step_m = self._tracker, self._task.step_m
-        if tracker.slipping:
+    def _creep(self, space: FreeSpace) -> np.ndarray:
+        """A short move in the base's own frame, to and fro about its start.
+
+        It keeps to half the room that it had there, by its own commands: the fixes that would
+        say more are poor exactly when the heading takes long to find.
+        """
+        step_m = self._task.step_m
+        if self._tracker.slipping:
             raise Halt("the base does not move as its odometry says")
-        room_m = float(space.clearance(self.position)) + self._task.margin_m
-        if self._sent[0] == 0 and room_m <= 0:
-            raise Halt("the base is too near an obstacle to find its heading: move it clear")
-        length_m = np.clip(room_m, step_m / 4, step_m) / 3
-        # The first centimetres already tell whether forward or back is nearer to the move.
-        ahead = (complex(*move) * cmath.exp(-1j * tracker.heading)).real
-        backward = room_m < step_m and tracker.doubt < 0.8 and ahead < 0
-        return np.array([-length_m if backward else length_m, 0])
+        if self._leash_m is None:
+            room_m = float(space.clearance(self.position)) + self._task.margin_m
+            if room_m <= 0:
+                raise Halt("the base is too near an obstacle to find its heading: move it clear")
+            self._leash_m = float(np.clip(room_m / 2, step_m / 8, 2 * step_m))
+            self._stride_m = min(step_m / 3, self._leash_m / 2)
+        if abs(self._crept_m + self._stride_m) > 1.001 * self._leash_m:
+            self._stride_m *= -1
+        self._crept_m += self._stride_m
+        return np.array([self._stride_m, 0])

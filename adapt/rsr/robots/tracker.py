@@ -59,6 +59,10 @@ class BaseTracker:
         self._mean = motion @ self._mean
         self._covariance = motion @ self._covariance @ motion.conj().T + slip
         accepted = seen is not None and self._correct(seen)
+        if (scale := abs(self._mean[1])) > 1 or self.knows_heading:
+            # A turn has length 1. One that came out otherwise is at least that far wrong.
+            self._mean[1] /= scale
+            self._covariance[1, 1] = max(self.doubt, min(1, (scale - 1) ** 2))
         self._odometry, self.heading = odometry.copy(), odometry[2] + cmath.phase(self._mean[1])
         return accepted
 
