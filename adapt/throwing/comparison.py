@@ -81,7 +81,7 @@ class Difference:
         if self.misses[0] != self.misses[1]:
             return f"{first if self.misses[0] < self.misses[1] else second} misses less often"
         if not abs(self.mean) > self.half_width:
-            return "these seeds show no difference"
+            return "these seeds cannot tell them apart"
         return f"{first if self.mean < 0 else second} is better"
 
 

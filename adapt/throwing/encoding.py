@@ -14,7 +14,7 @@ from adapt.throwing.planning import Releases, joint_paths
 
 N_WEIGHTS = 20
 N_VALUES = 3 * (N_WEIGHTS + 2) + 1
-_CHUNK = 64  # throws whose intermediate arrays fit in the processor's cache
+_CHUNK = 256  # throws whose intermediate arrays fit in the processor's cache
 _STRETCH = (KNOTS - 1) / 100  # a motion lasts this many tau
 
 
