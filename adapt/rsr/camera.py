@@ -6,7 +6,6 @@ The camera's frame is OpenCV's optical one: x right, y down, z forward. Pixel ``
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import cv2
 import numpy as np
@@ -114,19 +113,6 @@ class Camera:
     def placed(self, camera_to_robot: np.ndarray) -> "Camera":
         """The same optics at another pose."""
         return replace(self, camera_to_robot=camera_to_robot)
-
-    def to_dict(self) -> dict[str, Any]:
-        """Plain values, for JSON."""
-        return {key: np.asarray(getattr(self, key)).tolist() for key in self.__dataclass_fields__}
-
-    @classmethod
-    def from_dict(cls, values: dict[str, Any]) -> "Camera":
-        """The inverse of :meth:`to_dict`."""
-        fields: dict[str, Any] = {
-            key: np.array(value, dtype=float) if isinstance(value, list) else value
-            for key, value in values.items()
-        }
-        return cls(**fields)
 
 
 def _measured(depth: np.ndarray) -> np.ndarray:

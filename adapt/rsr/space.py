@@ -31,11 +31,6 @@ class FreeSpace:
             bounds = np.column_stack([bounds + np.array([[radius_m], [-radius_m]]), task.z])
         self.low, self.high = bounds
 
-    @classmethod
-    def of(cls, scene: Scene, task: Task) -> "FreeSpace":
-        """The space of one scene, for the task's agent and its margin."""
-        return cls(task, scene.grid, scene.blocked, ball_radius(scene, task) + task.margin_m)
-
     def clearance(self, points: np.ndarray, layouts: np.ndarray | int = 0) -> np.ndarray:
         """Metres to spare at (..., dims) points, negative in collision; in space, vertically.
 

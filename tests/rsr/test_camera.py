@@ -1,4 +1,3 @@
-import json
 
 import cv2
 import numpy as np
@@ -67,14 +66,6 @@ def test_resizing_a_frame_invents_no_depth():
     depth = np.random.default_rng(0).choice(np.float32([1, 3]), (48, 64))
     small = Frame(np.zeros((48, 64, 3), np.uint8), depth, 7.0).resized(20, 15)
     assert (set(small.depth.ravel()), small.rgb.shape, small.time_s) == ({1, 3}, (15, 20, 3), 7.0)
-
-
-@pytest.mark.parametrize("lens", LENSES)
-def test_a_camera_survives_json(lens):
-    camera = Camera(MATRIX, 32, 24, POSE, **LENSES[lens])
-    assert np.array_equal(
-        Camera.from_dict(json.loads(json.dumps(camera.to_dict()))).rays, camera.rays
-    )
 
 
 def test_pixels_that_a_lens_model_cannot_explain_have_no_point():

@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from adapt.storage import load_stored
 from adapt.throwing.database import Database
+from adapt.throwing.domains.config import DomainConfig
 from adapt.throwing.domains.kinematic import KinematicDomain
 from adapt.throwing.encoding import decode
 from adapt.throwing.export import aim
@@ -38,3 +40,8 @@ def test_a_stored_tuning_folder_opens_whole_and_goes_on(tmp_path, robot):
     assert tuner.ask().target == pytest.approx(log.waiting[0].target)
     aim(tuner.policy(), 1.5, 0.2).save(tmp_path)
     assert np.linalg.norm(np.subtract(*robot(tmp_path))) < 0.002
+
+
+def test_the_domain_stored_beside_a_policy_opens():
+    config = DomainConfig(**load_stored(STORED / "policy", "domain", 1)[0]["config"])
+    assert (config.servo_hz, config.outer_wall_deg) == (10, 45)
