@@ -21,6 +21,8 @@ def test_a_stored_policy_keeps_its_scene_and_its_curve():
 
 @pytest.mark.parametrize("index", [0, 2, 4])
 def test_a_stored_policy_and_segmenter_drive_round_obstacles_in_another_world(worlds, index):
-    episode, alone = worlds["navigation"].episode(index), ControlConfig("never", guard=False)
+    episode, control = worlds["navigation"].episode(index), ControlConfig()
     assert episode.blocked
-    assert play(episode, make_controller("rsr", Policy.load(STORED), episode, alone)).failure == ""
+    assert (
+        play(episode, make_controller("rsr", Policy.load(STORED), episode, control)).failure == ""
+    )
