@@ -34,9 +34,9 @@ def runs(count):
 
 def told(count):
     tuner = Tuner.create(f"told_{count}", TuningConfig(budget=count + 20, seed=SEED))
-    for _ in range(count):
-        x, _, z = tuner.ask().target
-        tuner.tell(x + RNG.normal(0, 0.003), z)
+    for _ in range(count // 25):
+        for x, _, z in [throw.target for throw in tuner.ask_many(25)]:
+            tuner.tell(x + RNG.normal(0, 0.003), z)
 
 
 def demonstration(rows):

@@ -5,13 +5,13 @@ import textwrap
 import warnings
 from pathlib import Path
 
-from matplotlib.figure import Figure
-
 from adapt.recordings.playing import Trajectory
 
 
 def plot_reproduction(recorded: list[Trajectory], played: Trajectory, path: Path) -> None:
     """One panel for each column."""
+    from matplotlib.figure import Figure  # slow to import, and playing draws nothing
+
     count = len(played.names)
     across = min(count, max(3, math.ceil(math.sqrt(count))))
     down = math.ceil(count / across)
