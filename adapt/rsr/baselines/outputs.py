@@ -18,8 +18,8 @@ _SCORES = (
     "Success in per cent, over {seeds} x {episodes} episodes, with 95% Wilson intervals. The paper "
     "used physical robots; the stand-in world is a second, richer simulation. All methods but rsr "
     "share the network, the learner ({learner}), {frames:,} frames of {size} x {size} pixels and "
-    "the episodes. The training world of adaptation is the look-alike, before it was fine-tuned in "
-    "the stand-in world; its labels there are {labels}. Those of rsr and rsr_cnn are masks."
+    "the episodes. For adaptation, 'training world' is the fine-tuned network back in the "
+    "look-alike, and its labels are {labels}. Those of rsr and rsr_cnn are masks."
 )
 _LABELS = {"imitation": "true positions and a planner's moves", "ppo": "rewards"}
 _RANKINGS = (
