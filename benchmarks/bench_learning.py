@@ -3,7 +3,7 @@
 The folder comes from `simadapt rsr run`, and lends its scene and its segmenter. Our PPO trains for
 twice as many steps each time, until it succeeds in 95% of 100 stand-in episodes. CnnPolicy, with
 default settings, then gets ten times that CPU time on the Gymnasium environment's images. Both
-drive alone, with no guard and no planner.
+drive as `rsr run` does, and then alone, with no guard and no waypoints.
 """
 
 import argparse
@@ -29,11 +29,11 @@ from adapt.rsr.worlds.config import WorldConfig
 from adapt.rsr.worlds.world import World
 
 
-def drive(policy, world, act):
-    alone, outcomes = ControlConfig(guard=False), []
+def drive(policy, world, act, control):
+    outcomes = []
     for episode in map(world.episode, range(100)):
-        pilot = PolicyPilot(act, "never")
-        controller = Controller(policy, episode.calibration, episode.roles, alone, pilot)
+        pilot = PolicyPilot(act, control.waypoints)
+        controller = Controller(policy, episode.calibration, episode.roles, control, pilot)
         outcomes.append(play(episode, controller))
     return outcomes
 
@@ -44,13 +44,20 @@ def main():
     folder = parser.parse_args().policy
     policy, seed = Policy.load(folder), yaml.safe_load((folder / "config.yaml").read_text())["seed"]
     task, scene, world = policy.task, policy.scene, World(policy.task, WorldConfig(), seed)
-    table = [["learner", "steps", "CPU s", "success, %"]]
+    table = [["learner", "steps", "CPU s", "success, %", "alone, %"]]
+
+    def score(name, steps, seconds, act):
+        """Adds a row, and says whether it reached 95%."""
+        controls = ControlConfig(), ControlConfig("never", guard=False)
+        aided, alone = (drive(policy, world, act, control) for control in controls)
+        table.append([name, f"{steps:,}", f"{seconds:.1f}", *map(with_interval, (aided, alone))])
+        return success_rate(aided) >= 0.95
+
     for steps in (75_000 * 2**doublings for doublings in range(6)):
         began = time.process_time()
         ours = train_policy(scene, task, SimulationConfig(), PpoConfig(steps=steps), seed)
-        seconds, outcomes = time.process_time() - began, drive(policy, world, ours)
-        table.append(["simadapt", f"{steps:,}", f"{seconds:.1f}", with_interval(outcomes)])
-        if success_rate(outcomes) >= 0.95:
+        seconds = time.process_time() - began
+        if score("simadapt", steps, seconds, ours):
             break
 
     images, began = SimulationConfig(view=ViewConfig("image")), time.process_time()
@@ -62,10 +69,7 @@ def main():
         actions, _ = peer.predict(view.observe(situation), deterministic=True)
         return moves(view, situation, actions)
 
-    outcomes = drive(policy, world, act)
-    table.append(
-        ["CnnPolicy", f"{peer.num_timesteps:,}", f"{seconds:.1f}", with_interval(outcomes)]
-    )
+    score("CnnPolicy", peer.num_timesteps, seconds, act)
     print(format_table(table))
 
 
