@@ -65,7 +65,7 @@ CASES = [
     Case("tune undo dir=told_{n}", ARM, 25, "throws"),
     Case("tune status dir=told_{n}", f"{ARM} {PLOTS}", 25, "throws"),
     Case("dmp fit input=demo_{n}.csv out=fit", f"{BASE} {PLOTS}", 10_000, "rows"),
-    Case("dmp play model=fit dt=0.001 duration={n} out=play", BASE, 10, "rows"),
+    Case("dmp play model=fit dt=0.001 duration={n} out=play", BASE, 10, "s at 1 kHz"),
     Case("rsr scene rgb=rgb_{n}.png depth=depth_{n}.png camera=camera_{n}.txt out=scene",
          f"{BASE} cv2 scipy.ndimage", 300_000, "pixels"),
     Case("rsr segmenter data=frames_{n} model.steps=200 out=segmenter", TRAINING, 40, "frames"),
