@@ -1,5 +1,6 @@
 """MuJoCo rendering without a display."""
 
+import contextlib
 import importlib
 import os
 import sys
@@ -14,6 +15,10 @@ def make_renderer(model: mujoco.MjModel, width: int, height: int) -> mujoco.Rend
     """An off-screen renderer: through EGL on Linux, unless `MUJOCO_GL` names another backend."""
     model.vis.global_.offwidth = max(width, model.vis.global_.offwidth)
     model.vis.global_.offheight = max(height, model.vis.global_.offheight)
+    # Triton comes with torch's CUDA builds, and torch imports it on the first training. Its LLVM
+    # crashes the process if Mesa's is loaded already, while the other order is safe.
+    with contextlib.suppress(ImportError):
+        importlib.import_module("triton")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
