@@ -24,9 +24,12 @@ def make_renderer(model: mujoco.MjModel, width: int, height: int) -> mujoco.Rend
             warnings.simplefilter("ignore")
             if sys.platform == "linux" and not os.environ.get("MUJOCO_GL"):
                 # MuJoCo reads the variable on import, but setting it that early would make
-                # commands that draw nothing need OpenGL.
+                # commands that draw nothing need OpenGL, and workers load Mesa first.
                 os.environ["MUJOCO_GL"] = "egl"
-                importlib.reload(mujoco.rendering.classic.gl_context)
+                try:
+                    importlib.reload(mujoco.rendering.classic.gl_context)
+                finally:
+                    del os.environ["MUJOCO_GL"]
             return mujoco.Renderer(model, height, width)
     except Exception as error:  # each backend fails with a type of its own
         raise SimadaptError(

@@ -2,8 +2,9 @@ import subprocess
 import sys
 
 
-def test_triton_is_loaded_before_mesa(tmp_path):
+def test_triton_is_loaded_before_mesa(tmp_path, monkeypatch):
     """The other order crashes. This stand-in for Triton reports whether Mesa came first."""
+    monkeypatch.delenv("MUJOCO_GL", raising=False)
     probe = "print('libEGL_mesa' in open('/proc/self/maps').read())\n"
     (tmp_path / "triton.py").write_text(probe)
     script = (
