@@ -8,6 +8,7 @@ import torch
 from safetensors.torch import save_file
 from scipy import ndimage
 from sklearn.metrics import jaccard_score
+from threadpoolctl import threadpool_limits
 
 from adapt.errors import SimadaptError
 from adapt.rsr.camera import Camera, Frame
@@ -135,3 +136,14 @@ def test_vgg16_takes_torchvision_weights_and_at_first_ignores_height(tmp_path):
 def test_folding_the_batch_normalisations_changes_no_logit(segmenter):
     x = torch.randn(1, 5, 32, 48, generator=torch.Generator().manual_seed(0))
     assert torch.allclose(for_inference(segmenter.network)(x), segmenter.network(x), atol=1e-3)
+
+
+def test_a_seed_gives_one_segmenter_on_any_number_of_threads(worlds):
+    world, trained = worlds["navigation"], []
+    frames, masks = zip(*world.labelled("training", 2), strict=True)
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            config = SegmenterConfig(width=240, crop_px=64, steps=10)
+            segmenter = train_segmenter(frames, masks, world.calibration, world.classes, config)
+        trained.append(torch.nn.utils.parameters_to_vector(segmenter.network.parameters()))
+    assert torch.equal(*trained)

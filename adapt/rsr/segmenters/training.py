@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pytorch_lightning as pl
 import torch
+from threadpoolctl import threadpool_limits
 from torch.nn import functional
 from torch.utils.data import DataLoader, Sampler
 
@@ -60,7 +61,9 @@ def train_segmenter(
     if largest >= len(classes):
         raise SimadaptError(f"the labels hold the id {largest}, past the {len(classes)} classes")
 
-    with torch.random.fork_rng(devices=[]):
+    # One thread gives one network for a seed on any machine's cores, and costs a small one little.
+    threads = 1 if config.network == "small" else None
+    with torch.random.fork_rng(devices=[]), threadpool_limits(threads):
         torch.manual_seed(seed)
         network = NETWORKS[config.network](len(classes))
         if isinstance(network, Vgg16Fcn):
