@@ -145,5 +145,5 @@ def test_a_seed_gives_one_segmenter_on_any_number_of_threads(worlds):
         with threadpool_limits(threads):
             config = SegmenterConfig(width=240, crop_px=64, steps=10)
             segmenter = train_segmenter(frames, masks, world.calibration, world.classes, config)
-        trained.append(torch.nn.utils.parameters_to_vector(segmenter.network.parameters()))
+        trained.append(torch.cat([p.flatten() for p in segmenter.network.parameters()]))
     assert torch.equal(*trained)
