@@ -10,13 +10,12 @@ from adapt.rsr.mjcf import scene_to_mjcf
 from adapt.rsr.painting import save_png
 from adapt.rsr.pipeline import Run
 from adapt.rsr.plots import panels, plot_learning, save_animation
-from adapt.rsr.scores import score_table, success_rate, write_episodes, write_scores
+from adapt.rsr.scores import PAPER, score_table, success_rate, write_episodes, write_scores
 from adapt.rsr.training import CURVE_COLUMNS
 from adapt.rsr.trial import make_controller, play
 from adapt.rsr.worlds.world import World
 from adapt.storage import write_atomically, write_csv
 
-_PAPER_SUCCESS = {"navigation": 83, "manipulation": 93}
 _ANIMATED_EPISODES = 3
 _PICTURED_FAILURES = 6
 _SUCCESS = (
@@ -40,8 +39,8 @@ def summary(run: Run) -> str:
     guided = sum(outcome.guided for outcome in score.outcomes)
     return (
         f"The policy succeeded in {rate} unseen episodes in the stand-in world, with a planner's "
-        f"waypoints in {guided}. The paper reports {_PAPER_SUCCESS[run.policy.task.name]}% on its "
-        "real robot."
+        f"waypoints in {guided}. The paper reports {PAPER['rsr_cnn'][run.policy.task.name]}% on "
+        "its real robot."
     )
 
 

@@ -8,6 +8,15 @@ from scipy.stats import binomtest
 
 from adapt.storage import write_csv
 
+PAPER = {
+    "transfer_rgb": {"manipulation": 24, "navigation": 15},
+    "transfer_depth": {"manipulation": 42, "navigation": 32},
+    "adaptation": {"manipulation": 53, "navigation": 43},
+    "randomization": {"manipulation": 67, "navigation": 61},
+    "rsr_cnn": {"manipulation": 93, "navigation": 83},
+}
+"""The paper's Table 2, in per cent, from worst to best. `rsr_cnn` is its own method."""
+
 _COLUMNS = "method,seed,world,episodes,success,blocked_episodes,blocked_success,collisions"
 
 

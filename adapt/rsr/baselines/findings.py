@@ -7,16 +7,7 @@ from scipy.stats import binomtest
 
 from adapt.rsr.baselines.comparison import real_data
 from adapt.rsr.baselines.config import CompareConfig
-from adapt.rsr.scores import Outcome, Score, success_rate, with_interval
-
-PAPER = {
-    "transfer_rgb": {"manipulation": 24, "navigation": 15},
-    "transfer_depth": {"manipulation": 42, "navigation": 32},
-    "adaptation": {"manipulation": 53, "navigation": 43},
-    "randomization": {"manipulation": 67, "navigation": 61},
-    "rsr_cnn": {"manipulation": 93, "navigation": 83},
-}
-"""Table 2, in per cent, from worst to best."""
+from adapt.rsr.scores import PAPER, Outcome, Score, success_rate, with_interval
 
 LEARNED = 0.8
 """Under this success in its training world, a method's transfer says little."""

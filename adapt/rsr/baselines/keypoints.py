@@ -27,7 +27,7 @@ class Sighting:
     logits: torch.Tensor
     votes: torch.Tensor
 
-    def points(self, sharpness: float = 1.0) -> torch.Tensor:
+    def points(self, sharpness: float) -> torch.Tensor:
         """The soft-argmax: the agent and the goal, (N, 2, dims)."""
         return ((sharpness * self.logits).softmax(-1)[..., None] * self.votes).sum(-2)
 

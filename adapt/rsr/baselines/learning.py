@@ -6,6 +6,7 @@ import io
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
@@ -17,7 +18,7 @@ from adapt.rsr.baselines.config import RECIPES, SHARES, CompareConfig
 from adapt.rsr.baselines.keypoints import KeypointNetwork
 from adapt.rsr.baselines.lessons import Lessons, prepare_lessons
 from adapt.rsr.baselines.looks import Studio
-from adapt.rsr.baselines.reinforcement import reinforce
+from adapt.rsr.baselines.reinforcement import observation, reinforce
 from adapt.rsr.networks import Actor
 from adapt.rsr.stages import stage
 from adapt.rsr.synthetic import STACKED_FRAMES
@@ -106,4 +107,5 @@ def _untrained(config: CompareConfig, place: Studio) -> Network:
         torch.manual_seed(place.world.seed)
         if config.learner.kind == "imitation":
             return KeypointNetwork(place.canvas, targets)
-        return Actor((3 * STACKED_FRAMES + targets * (targets > 1), size, size), config.task.dims)
+        blank = [np.zeros((size, size, 3), np.uint8)] * STACKED_FRAMES
+        return Actor(observation(blank, 0, targets).shape, config.task.dims)

@@ -80,5 +80,5 @@ class World:
         return self._sensors[split]
 
     def rng(self, *stream: int) -> np.random.Generator:
-        """Independent for each `stream`. Those that begin with 0 to 3 are taken."""
+        """Independent for each `stream`. Those that begin with 0 to 7 are taken."""
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=stream))
