@@ -48,9 +48,8 @@ class StandInNode:
         _, physics = episode.begin()
         print(json.dumps({"episode": index, "target": episode.roles.target}), flush=True)
         tick_s, due, obeyed = self.world.task.period_s if self.lockstep else TICK_S, 0.0, self.last
-        goal, left_s = None, 0.0
+        goal, left_s, heard = None, 0.0, self.commands
         while not select.select([sys.stdin], [], [], 0)[0]:
-            heard = self.commands
             self.report(episode.sensor.frame(physics.model, physics.data, rng), physics)
             if self.lockstep:
                 time.sleep(0.02)  # so that the frame arrives before its time does
@@ -66,7 +65,7 @@ class StandInNode:
             if left_s > tick_s:  # an arm's controller interpolates
                 setpoint = physics.data.ctrl + (goal - physics.data.ctrl) * tick_s / left_s
             physics.run(setpoint, tick_s)
-            self.clock_s, left_s = self.clock_s + tick_s, left_s - tick_s
+            self.clock_s, left_s, heard = self.clock_s + tick_s, left_s - tick_s, self.commands
         goal, _ = self.decode(self.last) if self.last else (None, 0)
         physics.run(goal, 0.6)
         error_m = float(np.linalg.norm(physics.position - episode.goal))

@@ -110,12 +110,16 @@ class RosRobot:
         self.close()
 
     def _take_state(self, message: Any) -> None:
-        if (state := self._body.state(message)) is not None:
-            self._state, self._state_s = state, self._rospy.get_time()
+        # Simulated time is 0 until /clock is first heard, so an earlier state has no known age.
+        now_s, state = self._rospy.get_time(), self._body.state(message)
+        if now_s and state is not None:
+            self._state_s, self._state = now_s, state
 
     def _lacking(self) -> list[str]:
         lacking = self._sensor.lacking()
-        if not self._state.size:
+        if not self._rospy.get_time():
+            lacking.append("/use_sim_time is set, but nothing came on /clock")
+        elif not self._state.size:
             lacking.append(f"no message gave {self._body.wanted}")
         if not self._commands.get_num_connections():
             lacking.append(f"nothing listens on {self._body.command_topic}")

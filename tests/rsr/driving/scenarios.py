@@ -1,9 +1,11 @@
 """Put `RosRobot` through faults, and print what a device on its topics heard, as JSON.
 
-This is a process of its own, since rospy takes over logging and cannot be started twice.
+This is a process of its own, since rospy takes over logging and cannot be started twice. Its
+argument names the clock, `wall` or `simulated`, which must agree with /use_sim_time.
 """
 
 import json
+import sys
 import threading
 import time
 from types import SimpleNamespace
@@ -20,7 +22,7 @@ from adapt.rsr.robots.arm import ArmConfig
 from adapt.rsr.robots.base import BaseConfig
 from adapt.rsr.robots.ros import RosRobot
 from adapt.rsr.robots.ros_config import RosConfig
-from adapt.rsr.robots.ros_node import message_type, start_node
+from adapt.rsr.robots.ros_node import message_type, start_node, wait_until
 from adapt.rsr.scene import Scene
 from adapt.rsr.task import Manipulation, Navigation
 
@@ -117,24 +119,48 @@ def sending(command, then=lambda robot: None):
     return act
 
 
+def on_the_wall_clock():
+    gentle = ControlConfig(base=BaseConfig(0.25, 1.0), arm=ArmConfig(speed_limit_rad_s=0.5))
+    return {
+        "stale frames": scenario(driving(lambda: faults.add(TOPICS.depth), stale_s=1)),
+        "stale odometry": scenario(driving(lambda: faults.add(TOPICS.odometry)), watchdog_s=1),
+        "lost agent": scenario(driving(lambda: faults.add("hidden"), lost_s=1)),
+        "exception": scenario(driving(lambda: 1 / 0)),
+        "hang": scenario(sending([0.2, 0], lambda robot: time.sleep(1.3)), watchdog_s=1),
+        "too fast": scenario(sending([5, -4]), control=gentle),
+        "not finite": scenario(sending([np.nan, 0])),
+        "arm": scenario(
+            sending([5, 4, 3, 2, 1, 1], lambda r: time.sleep(0.2) or r.stop()),
+            Manipulation(),
+            gentle,
+        ),
+        "silent": scenario(RosRobot.read, rgb="/elsewhere", velocity="/nobody", connect_s=0.3),
+        "shutdown": scenario(driving(lambda: rospy.signal_shutdown("as by rosnode kill"))),
+    }
+
+
+def on_a_simulated_clock():
+    clock = rospy.Publisher("/clock", message_type("rosgraph_msgs/Clock"), latch=True, queue_size=1)
+
+    def start_between_two_odometries():
+        faults.add(TOPICS.odometry)
+        time.sleep(0.2)
+        clock.publish(rospy.Time(1000))
+        time.sleep(0.5)
+        faults.clear()
+
+    def read_on_time(robot):
+        assert wait_until(rospy.get_time, 30)
+        heard.append(robot.read().time_s)
+
+    never = scenario(RosRobot.read, connect_s=2)
+    threading.Timer(1, start_between_two_odometries).start()
+    return {"never starts": never, "starts late": scenario(read_on_time)}
+
+
 threading.Thread(target=device, daemon=True).start()
 rospy.Subscriber(TOPICS.velocity, message_type("geometry_msgs/Twist"), hear_twist)
 rospy.Subscriber(
     TOPICS.trajectory, message_type("trajectory_msgs/JointTrajectory"), hear_trajectory
 )
-gentle = ControlConfig(base=BaseConfig(0.25, 1.0), arm=ArmConfig(speed_limit_rad_s=0.5))
-results = {
-    "stale frames": scenario(driving(lambda: faults.add(TOPICS.depth), stale_s=1)),
-    "stale odometry": scenario(driving(lambda: faults.add(TOPICS.odometry)), watchdog_s=1),
-    "lost agent": scenario(driving(lambda: faults.add("hidden"), lost_s=1)),
-    "exception": scenario(driving(lambda: 1 / 0)),
-    "hang": scenario(sending([0.2, 0], lambda robot: time.sleep(1.3)), watchdog_s=1),
-    "too fast": scenario(sending([5, -4]), control=gentle),
-    "not finite": scenario(sending([np.nan, 0])),
-    "arm": scenario(
-        sending([5, 4, 3, 2, 1, 1], lambda r: time.sleep(0.2) or r.stop()), Manipulation(), gentle
-    ),
-    "silent": scenario(print, rgb="/elsewhere", velocity="/nobody", connect_s=0.3),
-    "shutdown": scenario(driving(lambda: rospy.signal_shutdown("as by rosnode kill"))),
-}
-print(json.dumps(results))
+print(json.dumps({"wall": on_the_wall_clock, "simulated": on_a_simulated_clock}[sys.argv[1]]()))

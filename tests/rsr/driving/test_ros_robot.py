@@ -7,11 +7,16 @@ import numpy as np
 import pytest
 
 
+def play(ros, clock):
+    env, master = ros
+    master.setParam("/test", "/use_sim_time", clock == "simulated")
+    command = [sys.executable, Path(__file__).with_name("scenarios.py"), clock]
+    return json.loads(subprocess.check_output(command, env=env, timeout=200))
+
+
 @pytest.fixture(scope="module")
 def results(ros):
-    script = Path(__file__).with_name("scenarios.py")
-    output = subprocess.check_output([sys.executable, script], env=ros[0], timeout=200)
-    return json.loads(output)
+    return play(ros, "wall")
 
 
 def test_faults_stop_a_moving_base(results):
@@ -42,3 +47,10 @@ def test_an_arm_gets_the_time_that_its_speed_limit_needs_and_then_an_empty_traje
 def test_silent_topics_are_named(results):
     assert "nothing came on /elsewhere" in results["silent"]["error"]
     assert "nothing listens on /nobody" in results["silent"]["error"]
+
+
+def test_a_simulated_clock_is_waited_for_and_named_if_it_never_starts(ros):
+    results = play(ros, "simulated")
+    assert results["starts late"]["error"] == ""
+    assert 1000 in results["starts late"]["heard"]
+    assert "nothing came on /clock" in results["never starts"]["error"]
