@@ -17,6 +17,7 @@ from adapt.rsr.sightings import Sightings, choose_agent
 from adapt.rsr.task import Task
 
 _WORKING_WIDTH = 320
+_CROSS = np.array([[0, 0, 0], [1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]])
 
 
 @dataclass
@@ -84,7 +85,8 @@ class Perception:
         flat_m = self._task.blind_m / 2
         agents = find_balls(points, agent, flat_m, roles.agent)
         self.agent = choose_agent(agents, self._known.agent, expected)
-        self._target.add(find_balls(points, target & apart, flat_m, roles.target))
+        targets = find_balls(points, target & apart, flat_m, roles.target)
+        self._target.add(targets, covered=self._target_is_behind(~apart))
         region = cv2.LUT(self.mask, self._is_obstacle).view(bool) & apart
         # At an obstacle's edge, a low point is the plane behind it and the sensor's noise.
         inner = cv2.erode(region.view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)
@@ -101,6 +103,14 @@ class Perception:
     def scene(self) -> Scene:
         heights, unseen = self.memory.heights.copy(), self.memory.unseen
         return Scene(self._known.grid, heights, unseen, self.agent, self.target, self._classes)
+
+    def _target_is_behind(self, region: np.ndarray) -> bool:
+        """Whether these pixels cover the middle or the rim of the remembered target."""
+        if (target := self.target) is None:
+            return False
+        pixels = self._camera.project(target.center_m + target.radius_m * _CROSS).round()
+        u, v = pixels[((pixels >= 0) & (pixels < region.shape[::-1])).all(axis=1)].astype(int).T
+        return bool(region[v, u].any())
 
 
 def build_scene(

@@ -34,8 +34,20 @@ class Sightings:
         self.ball: Ball | None = None
         self._like, self._views, self._best = like, np.empty((0, 5)), 0
 
-    def add(self, candidates: list[Ball]) -> None:
-        """Take in what one frame shows, largest first."""
+    def add(self, candidates: list[Ball], covered: bool = False) -> None:
+        """Take in what one frame shows, largest first.
+
+        Args:
+            covered: the agent is in front of the target. It has then not moved to wherever a
+                look-alike is seen, though that is all that shows.
+        """
+        if covered and (known := self.ball):
+            candidates = [
+                ball
+                for ball in candidates
+                if self._likeness(ball) > self._best
+                or np.linalg.norm(ball.center_m - known.center_m) < ball.radius_m + known.radius_m
+            ]
         seen = max(candidates, key=lambda b: (self._likeness(b), self._is_close(b)), default=None)
         if seen is None or (likeness := self._likeness(seen)) < self._best:
             return
@@ -54,7 +66,7 @@ class Sightings:
             return 0
         width = ball.radius_m / like.radius_m
         if _stands(like):  # such things vary in width, and are often half hidden
-            return int(width > 0.4 and ball.height_m > like.height_m / 3)
+            return int(width > 0.4 and like.height_m / 3 < ball.height_m < 3 * like.height_m)
         return int(0.4 < width < 1.7) + int(0.8 < width < 1.15)
 
     def _is_close(self, ball: Ball) -> bool:

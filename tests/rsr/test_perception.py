@@ -1,3 +1,4 @@
+import cv2
 import mujoco
 import numpy as np
 import pytest
@@ -115,6 +116,27 @@ def test_sightings_outlast_partial_views_and_one_bad_mask_and_follow_a_move():
     assert see(1.0, 0.1, 10) == 1
 
 
+@pytest.mark.parametrize(("robot_at", "believed_x"), [((100, 75), 0), ((100, 30), -1.54)])
+def test_a_target_under_the_robot_stays_and_one_that_has_gone_is_followed(robot_at, believed_x):
+    task, camera = Navigation(), Mount((0, -0.01, 5), (0, 0, 0), 60).camera(200, 150)
+
+    def segmenter(frame, camera):
+        return frame.rgb[..., 0].copy()
+
+    def show(*discs):
+        grey = np.zeros((150, 200), np.uint8)
+        for center, radius, name in discs:
+            cv2.circle(grey, center, radius, segmenter.classes.index(name), -1)
+        perception.update(Frame(np.dstack([grey] * 3), np.full(grey.shape, 5, np.float32)))
+
+    segmenter.classes = ("floor", "robot", "target", "obstacle")
+    perception = Perception(segmenter, camera, Roles(), task, Scene.empty(task.grid))
+    show(((100, 75), 4, "target"), ((100, 30), 6, "robot"))
+    for _ in range(20):
+        show(((60, 75), 4, "target"), (robot_at, 6, "robot"))
+    assert perception.target.center_m[0] == pytest.approx(believed_x, abs=0.05)
+
+
 def test_size_and_place_tell_the_real_thing_from_a_larger_look_alike():
     toy, mat = Ball(np.zeros(3), 0.035, 0.05), Ball(np.ones(3), 0.05, 0.005)
     sightings = Sightings(like=Ball(np.full(3, 9), 0.03, 0.06))
@@ -127,6 +149,10 @@ def test_size_and_place_tell_the_real_thing_from_a_larger_look_alike():
     for seen in ([disc, marker], [Ball(disc.center_m, 0.14, 0.01), marker], [disc], [disc]):
         sightings.add(seen)
         np.testing.assert_array_equal(sightings.ball.center_m, marker.center_m)
+
+    sightings = Sightings(like=toy)
+    sightings.add([Ball(np.ones(3), 0.04, 0.2), toy])  # the top of an obstacle in the toy's colour
+    np.testing.assert_array_equal(sightings.ball.center_m, toy.center_m)
 
     robot, crate = Ball(np.zeros(3), 0.16, 0.43), Ball(np.ones(3), 0.23, 0.38)
     assert choose_agent([crate, robot], like=Ball(np.ones(3), 0.17, 0.42), near=None) is robot

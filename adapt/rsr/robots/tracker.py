@@ -1,7 +1,6 @@
 """Where a base is, from the camera and odometry. Points and turns are complex numbers here."""
 
 import cmath
-import statistics
 
 import numpy as np
 
@@ -73,7 +72,9 @@ class BaseTracker:
             return False
         # An outline that is partly hidden, or has spilt over, is off centre as well as off size.
         self._radii.append(seen.radius_m)
-        variance += (2 * (seen.radius_m - statistics.median(self._radii))) ** 2
+        # Most may be, so the standard is the stated size, unless the base never looks like that.
+        usual_m = np.clip(self._radius_m, *np.quantile(self._radii, [0.1, 0.9]))
+        variance += (2 * (seen.radius_m - usual_m)) ** 2
         variance += 2 * float(np.var(self._radii[-10:]))
         if self.knows_heading:
             variance = max(variance, abs(surprise / 2) ** 2)
