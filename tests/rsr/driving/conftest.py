@@ -16,11 +16,11 @@ from adapt.rsr.training import PpoConfig, train_policy
 
 @pytest.fixture(scope="session")
 def navigator():
-    """A briefly trained policy, with no segmenter."""
+    """A policy with no segmenter. With much less training, whether it arrives is luck."""
     task = Navigation()
     scene = Scene(task.grid, np.zeros(task.grid.shape, np.float32))
-    ppo = PpoConfig(steps=80_000, copies=128)
-    return train_policy(scene, task, SimulationConfig(layouts=32), ppo, 0)
+    ppo = PpoConfig(steps=400_000, copies=128)
+    return train_policy(scene, task, SimulationConfig(layouts=128), ppo, 0)
 
 
 @pytest.fixture(scope="module")

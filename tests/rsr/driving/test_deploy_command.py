@@ -27,13 +27,13 @@ WORLD = World(Navigation(), WorldConfig(), 0)
 def policy(navigator, tmp_path_factory):
     """Its segmenter has seen these episodes, as these tests are not of how it generalises."""
     frames, masks = zip(*WORLD.labelled("evaluation", 3), strict=True)
-    fcn = SegmenterConfig(width=240, steps=200, batch_size=8, crop_px=64, colour_jitter=0.1)
+    fcn = SegmenterConfig(width=240, steps=500, batch_size=8, crop_px=64, colour_jitter=0.1)
     segmenter = train_segmenter(frames, masks, WORLD.calibration, WORLD.classes, fcn)
     replace(navigator, segmenter=segmenter).save(folder := tmp_path_factory.mktemp("policy"))
     return folder
 
 
-def launch(env, policy, folder):
+def launch(env, policy, folder, *more):
     keys = (
         f"policy={policy}",
         "robot=ros",
@@ -41,7 +41,7 @@ def launch(env, policy, folder):
         "robot.watchdog_s=30",
         "robot.connect_s=60",
     )
-    command = [sys.executable, "-m", "adapt.cli", "rsr", "deploy", *keys, "out=run"]
+    command = [sys.executable, "-m", "adapt.cli", "rsr", "deploy", *keys, *more, "out=run"]
     return subprocess.Popen(command, env=env, cwd=folder, stdout=PIPE, stderr=PIPE, text=True)
 
 
@@ -70,7 +70,8 @@ def test_the_stand_in_is_driven_to_its_target_and_stopped_by_a_signal(ros, polic
         assert len(list(tmp_path.glob("run/depth/*.png"))) == len(log)
 
         for number in (signal.SIGINT, signal.SIGTERM):
-            deployment = launch(env, policy, tmp_path)
+            # So slow that it cannot arrive before the signal does.
+            deployment = launch(env, policy, tmp_path, "control.base.speed_limit_m_s=0.01")
             assert wait_until(is_moving, 100)
             deployment.send_signal(number)
             assert deployment.communicate(timeout=60)[1].endswith("interrupted\n")
