@@ -104,9 +104,14 @@ def moves(view: View, situation: Situation, actions: np.ndarray) -> np.ndarray:
     A full action is one step, or the distance to the goal if that is less. So the policy's
     noise shrinks as it arrives, and it holds its place there.
     """
-    actions = np.clip(actions, -1, 1).astype(float)
+    actions = in_unit_ball(actions)
     turned = (actions[:, 0] + 1j * actions[:, 1]) * view.axes(situation)
     actions[:, 0], actions[:, 1] = turned.real, turned.imag
-    left_m = situation.distances if view.slows_near_goal else np.inf
-    length = np.minimum(situation.space.task.step_m, left_m)
-    return actions * (length / np.maximum(np.linalg.norm(actions, axis=-1), 1))[:, None]
+    left_m = situation.distances[:, None] if view.slows_near_goal else np.inf
+    return actions * np.minimum(situation.space.task.step_m, left_m)
+
+
+def in_unit_ball(actions: np.ndarray) -> np.ndarray:
+    """Actions (..., dims) as shares of a full move: clipped to [-1, 1], and no longer than 1."""
+    actions = np.clip(actions, -1, 1).astype(float)
+    return actions / np.maximum(np.linalg.norm(actions, axis=-1, keepdims=True), 1)

@@ -80,13 +80,15 @@ def run_ppo(
     simulation: Simulation,
     config: PpoConfig,
     seed: int,
+    start: "Actor | None" = None,
     watch: Callable[["Actor", float], object] = lambda *_: None,
 ) -> tuple["Actor", np.ndarray]:
     """The actor, and a row of `CURVE_COLUMNS` for each iteration.
 
     Args:
+        start: the actor whose weights it begins with, in place of random ones.
         watch: is shown the actor, and the share of the training that is done, before the first
-            iteration and after each. It may change the weights.
+            iteration and after each.
     """
     import torch
     from stable_baselines3.common.callbacks import BaseCallback
@@ -139,6 +141,8 @@ def run_ppo(
         )
         ppo.set_logger(Logger(None, []))
         actor = cast(ActorCritic, ppo.policy).actor
+        if start:
+            actor.load_state_dict(start.state_dict())
         ppo.learn(iterations * iteration_steps, Recorder())
     watch(actor, 1.0)
     return actor.cpu(), np.array(curve)

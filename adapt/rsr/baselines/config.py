@@ -31,7 +31,7 @@ RECIPES = {
     "rsr_cnn": Recipe("synthetic", "synthetic"),
 }
 METHODS = (*RECIPES, "rsr")
-SHARES = (0.125, 0.25, 0.5, 1.0)
+SHARES = (0.005, 0.03, 0.2, 1.0)
 """How far through its training a network is kept and scored."""
 
 _MOST_IMAGE_BYTES = 3e9

@@ -11,6 +11,7 @@ from adapt.rsr.baselines.reinforcement import observation
 from adapt.rsr.camera import Frame
 from adapt.rsr.controller import ControlConfig, Decision
 from adapt.rsr.networks import Actor
+from adapt.rsr.observation import in_unit_ball
 from adapt.rsr.robots import Reading
 from adapt.rsr.robots.arm import ArmDrive
 from adapt.rsr.robots.base import advance, steer
@@ -64,8 +65,7 @@ class ActorDriver:
     def __call__(self, image: np.ndarray, soon: np.ndarray) -> np.ndarray:
         self._images = [image, *(self._images or [image] * STACKED_FRAMES)][:STACKED_FRAMES]
         seen = torch.from_numpy(observation(self._images, *self._named))
-        action = self._actor(seen[None]).mean[0].numpy().clip(-1, 1)
-        return self._task.step_m * action / max(1, np.linalg.norm(action))
+        return self._task.step_m * in_unit_ball(self._actor(seen[None]).mean[0].numpy())
 
 
 class ImageController:

@@ -1,6 +1,5 @@
 """The default learner: the soft-argmax network copies the teacher."""
 
-import copy
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,23 +7,24 @@ import numpy as np
 import pytorch_lightning as pl
 import torch
 
-from adapt.rsr.baselines.config import SHARES, LearnerConfig
+from adapt.rsr.baselines.config import LearnerConfig
+from adapt.rsr.baselines.history import History
 from adapt.rsr.baselines.keypoints import KeypointNetwork
 from adapt.rsr.baselines.lessons import FRAMES_A_LAYOUT, Lessons
 from adapt.training import fit
 
-_EPOCHS = round(1 / min(SHARES))
+_EPOCHS = 8  # the steps of the progress bar
 _ADVICE_A_FRAME = 16
 
 
 def imitate(
     network: KeypointNetwork, lessons: Lessons, sense: str, config: LearnerConfig, seed: int
-) -> list[dict[str, torch.Tensor]]:
+) -> History:
     """Train `network`, and give its weights at each of `SHARES`."""
     batches = _Batches(lessons, sense, config, np.random.default_rng(seed))
     pupil = _Pupil(network.train(), config.learning_rate, _EPOCHS * batches.count)
     fit(pupil, batches, epochs=_EPOCHS, label="Imitating", accelerator=config.accelerator)
-    return [pupil.history[round(share * _EPOCHS) - 1] for share in SHARES]
+    return pupil.history
 
 
 class _Batches:
@@ -56,7 +56,7 @@ class _Pupil(pl.LightningModule):
     def __init__(self, network: KeypointNetwork, learning_rate: float, updates: int) -> None:
         super().__init__()
         self.network, self._learning_rate, self._updates = network, learning_rate, updates
-        self.history: list[dict[str, torch.Tensor]] = []
+        self.history = History()
 
     def training_step(self, batch: list[torch.Tensor]) -> torch.Tensor:
         images, targets, goals, positions, directions = batch
@@ -70,8 +70,8 @@ class _Pupil(pl.LightningModule):
         steered = self.network.steer(sighting.features, positions, goals)
         return (steered - directions).norm(dim=-1).mean() + 0.1 * finding
 
-    def on_train_epoch_end(self) -> None:
-        self.history.append(copy.deepcopy(self.network).cpu().state_dict())
+    def on_train_batch_end(self, *_: object) -> None:
+        self.history.keep(self.network, self.global_step / self._updates)
 
     def configure_optimizers(self) -> Any:
         optimizer = torch.optim.AdamW(self.parameters(), weight_decay=0.05, fused=True)

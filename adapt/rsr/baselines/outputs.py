@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from adapt.report import Section, write_report
 from adapt.rsr.baselines.comparison import WORLDS, Comparison
-from adapt.rsr.baselines.config import METHODS, RECIPES, CompareConfig
+from adapt.rsr.baselines.config import METHODS, RECIPES, SHARES, CompareConfig
 from adapt.rsr.baselines.findings import finding, main_table, rankings
 from adapt.rsr.baselines.learning import studio
 from adapt.rsr.scores import success_rate, write_episodes, write_scores
@@ -74,11 +74,12 @@ def _plot_curves(path: Path, comparison: Comparison, config: CompareConfig) -> N
             }  # fmt: skip
             colour, style = f"C{METHODS.index(method)}", "o-"
             if method not in RECIPES:  # it has no early points, and is drawn as a level
-                points, style = {0: points[100]} | points, "--"
+                points, style = {100 * SHARES[0]: points[100]} | points, "--"
             x, y = list(points), np.array(list(points.values()))
             axes.plot(x, y.mean(1), style, color=colour, label=method, markersize=4)
             axes.fill_between(x, y.min(1), y.max(1), color=colour, alpha=0.15, linewidth=0)
-        axes.set(title=_TITLES[world], xlabel="training done, %", ylim=(-2, 102))
+        axes.set(title=_TITLES[world], xlabel="training done, %", xscale="log", ylim=(-2, 102))
+        axes.set_xticks(ticks := [100 * share for share in SHARES], [f"{t:g}" for t in ticks])
         axes.grid(alpha=0.3)
     figure.axes[0].set_ylabel("success, %")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right center", frameon=False)

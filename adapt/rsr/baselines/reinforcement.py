@@ -1,15 +1,14 @@
 """The paper's learner: PPO on its own network, from stacked images and a reward alone."""
 
-import copy
 import functools
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
-import torch
 
-from adapt.rsr.baselines.config import SHARES, CompareConfig
+from adapt.rsr.baselines.config import CompareConfig
+from adapt.rsr.baselines.history import History
 from adapt.rsr.baselines.lessons import training_layout
 from adapt.rsr.baselines.looks import Studio, target_number
 from adapt.rsr.baselines.teacher import advice
@@ -31,25 +30,16 @@ def observation(images: Sequence[np.ndarray], target: int, targets: int) -> np.n
     return np.dstack([*images, planes]).transpose(2, 0, 1)
 
 
-def reinforce(
-    actor: Actor, studio: Studio, sense: str, config: CompareConfig
-) -> list[dict[str, torch.Tensor]]:
+def reinforce(actor: Actor, studio: Studio, sense: str, config: CompareConfig) -> History:
     """Train on from the weights of `actor`, and give those at each of `SHARES`."""
-    rng = studio.world.rng(6)
-    history: list[dict[str, torch.Tensor]] = []
+    rng, history = studio.world.rng(6), History()
     episodes = [training_layout(studio, index) for index in range(config.simulation.layouts)]
     view = _Pictures(studio, sense, episodes, config.ppo.copies, rng)
     simulation = Simulation(
         _problems(episodes, rng), config.simulation, config.ppo.copies, rng, view
     )
-
-    def watch(learning: Actor, done: float) -> None:
-        if not done:
-            learning.load_state_dict(actor.state_dict())
-        while len(history) < len(SHARES) and SHARES[len(history)] <= done:
-            history.append(copy.deepcopy(learning).cpu().state_dict())
-
-    run_ppo(simulation, replace(config.ppo, steps=config.learner.frames), studio.world.seed, watch)
+    ppo = replace(config.ppo, steps=config.learner.frames)
+    run_ppo(simulation, ppo, studio.world.seed, actor, history.keep)
     return history
 
 
