@@ -29,7 +29,7 @@ def weights(policy):
 
 
 def test_ppo_learns_to_go_round_obstacles():
-    policy = train_policy(EMPTY, TASK, SIMULATION, PpoConfig(100_000, 128, 16), 0)
+    policy = train_policy(EMPTY, TASK, SIMULATION, PpoConfig(250_000, 128, 16), 0)
     outcomes = rehearse(policy, SIMULATION, 200, seed=0)
     blocked = [outcome for outcome in outcomes if outcome.blocked]
     assert len(blocked) > 100
