@@ -1,5 +1,7 @@
 """The paper's simplification of an object to a ball, from the contour of its pixels."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -7,6 +9,9 @@ from adapt.rsr.scene import Ball
 
 _FEWEST_PIXELS = 4
 _MOST_PARTS = 3
+_CELLS_A_RADIUS = 10
+_REACH = np.arange(-2 * _CELLS_A_RADIUS, 2 * _CELLS_A_RADIUS + 1) / _CELLS_A_RADIUS
+_DISC = 1 / (1 + np.exp((np.hypot(_REACH, _REACH[:, None]) - 1) / 0.08))  # soft, for the noise
 
 
 def find_balls(points: np.ndarray, region: np.ndarray, flat_m: float, name: str = "") -> list[Ball]:
@@ -34,6 +39,27 @@ def find_balls(points: np.ndarray, region: np.ndarray, flat_m: float, name: str 
 def find_ball(points: np.ndarray, region: np.ndarray, flat_m: float, name: str = "") -> Ball | None:
     """The first of `find_balls`, or None if too little is seen."""
     return next(iter(find_balls(points, region, flat_m, name)), None)
+
+
+def centre_base(ball: Ball, most_m: float, points: np.ndarray, region: np.ndarray) -> Ball:
+    """Move a round base's ball to the disc that holds most of its points, and least of the plane.
+
+    Its outline alone is off centre by more than the safety margin where the mask spills onto a
+    wall or an obstacle, or misses the base's far side. `most_m` bounds the disc's radius.
+    """
+    # An outline falls a little short of the rim, and too large a disc would slide into the shadow.
+    radius_m = min(1.1 * ball.radius_m, most_m)
+    offsets = (points[..., :2] - ball.center_m[:2].astype(points.dtype)) / radius_m
+    near = (np.abs(offsets[..., 0]) < 2) & (np.abs(offsets[..., 1]) < 2)
+    heights = points[near, 2] / ball.height_m
+    own, plane = region[near] & (heights > 1 / 4) & (heights < 1.5), heights < 1 / 6
+    votes = np.zeros(_DISC.shape)
+    cells = np.rint((offsets[near] + 2) * _CELLS_A_RADIUS).astype(int)
+    np.add.at(votes, tuple(cells.T), 1.0 * own - plane)
+    scores = cv2.filter2D(votes, -1, _DISC, borderType=cv2.BORDER_CONSTANT)
+    scores[_DISC < 0.5] = -np.inf  # the outline's centre is on the base, however poor it is
+    shift = _REACH[np.argwhere(scores >= scores.max() - 0.02 * own.sum())].mean(axis=0)
+    return replace(ball, center_m=ball.center_m + np.append(radius_m * shift, 0))
 
 
 def _ball(own: np.ndarray, flat_m: float, name: str) -> Ball | None:

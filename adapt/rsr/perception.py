@@ -10,10 +10,11 @@ import numpy as np
 from adapt.errors import SimadaptError, check_choice
 from adapt.rsr.camera import Camera, Frame, fill_small_holes
 from adapt.rsr.memory import HeightMemory
-from adapt.rsr.outline import find_balls
+from adapt.rsr.outline import centre_base, find_balls
 from adapt.rsr.scene import Ball, Scene
 from adapt.rsr.segmenters import Segmenter
 from adapt.rsr.sightings import Sightings, choose_agent
+from adapt.rsr.space import ball_radius
 from adapt.rsr.task import Task
 
 _WORKING_WIDTH = 320
@@ -85,6 +86,9 @@ class Perception:
         flat_m = self._task.blind_m / 2
         agents = find_balls(points, agent, flat_m, roles.agent)
         self.agent = choose_agent(agents, self._known.agent, expected)
+        if self._task.dims == 2 and self.agent and self.agent.height_m > flat_m:
+            most_m = ball_radius(self._known, self._task)
+            self.agent = centre_base(self.agent, most_m, points, agent)
         targets = find_balls(points, target & apart, flat_m, roles.target)
         self._target.add(targets, covered=self._target_is_behind(~apart))
         region = cv2.LUT(self.mask, self._is_obstacle).view(bool) & apart

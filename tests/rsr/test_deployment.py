@@ -10,7 +10,6 @@ from adapt.rsr.pilots import PlannerPilot, straight
 from adapt.rsr.robots.arm import ArmConfig, ArmDrive
 from adapt.rsr.robots.base import BaseConfig, BaseDrive, advance
 from adapt.rsr.robots.drive import Halt
-from adapt.rsr.robots.tracker import BaseTracker
 from adapt.rsr.scene import Ball, Scene
 from adapt.rsr.space import FreeSpace
 from adapt.rsr.task import Manipulation, Navigation
@@ -147,16 +146,6 @@ def test_fixes_that_jump_at_the_start_do_not_send_the_estimate_astray():
     true, believed = drive_base(0.0, 24, 20, fix=lambda step, at: at - (0.12 * (step < 3), 0))
     assert true[0] > 0
     assert believed == pytest.approx(true, abs=0.05)
-
-
-@pytest.mark.parametrize("true_radius_m", [0.176, 0.25])
-def test_outlines_that_mostly_spill_onto_a_neighbour_do_not_drag_the_estimate(true_radius_m):
-    tracker, rng = BaseTracker(radius_m=0.176, fix_noise_m=0.01), np.random.default_rng(0)
-    for step in range(60):
-        x, spill_m = 0.04 * np.sin(step), rng.uniform(0.1, 0.16) * (step % 3 > 0)
-        seen = Ball(np.array([x, spill_m, 0.2]), true_radius_m + spill_m / 2, 0.4)
-        tracker.update(np.array([x, 0, 0]), seen)
-    assert tracker.position == pytest.approx([x, 0], abs=0.03)
 
 
 def test_a_base_whose_wheels_spin_is_halted():

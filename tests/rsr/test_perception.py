@@ -7,7 +7,7 @@ from scipy import ndimage
 from adapt.errors import SimadaptError
 from adapt.rsr.camera import Frame
 from adapt.rsr.memory import HeightMemory
-from adapt.rsr.outline import find_ball
+from adapt.rsr.outline import centre_base, find_ball
 from adapt.rsr.perception import Perception, Roles, build_scene
 from adapt.rsr.scene import Ball, Scene
 from adapt.rsr.sightings import Sightings, choose_agent
@@ -100,6 +100,27 @@ def test_a_ball_ignores_specks_and_pixels_that_spill_onto_something_nearer():
     assert ball.center_m == pytest.approx([1, 2, 0.025], abs=1e-3)
     assert ball.radius_m == pytest.approx(0.1, rel=0.03)
     assert find_ball(points * np.nan, region, 0.02) is None
+
+
+@pytest.mark.parametrize("fault", ["spills", "misses"])
+def test_a_base_is_centred_though_its_mask_spills_onto_a_wall_or_misses_its_far_side(fault):
+    y, x = np.mgrid[-60:61, -60:61] / 100
+    base, wall = np.hypot(x, y) <= 0.18, y > 0.2
+    points = np.dstack([x + 1, y + 2, 0.4 * (base | wall)])
+    region = base | ((np.abs(x) < 0.1) & (y > 0) & (y < 0.4))
+    region = region if fault == "spills" else base & (y < 0.06)
+    ball = find_ball(points, region, flat_m=0.1)
+    assert abs(ball.center_m[1] - 2) > 0.045
+    assert centre_base(ball, 0.18, points, region).center_m == pytest.approx([1, 2, 0.2], abs=0.03)
+
+
+def test_a_generous_radius_does_not_push_a_base_into_its_shadow():
+    y, x = np.mgrid[-60:61, -60:61] / 100
+    base = np.hypot(x, y) <= 0.1
+    points = np.dstack([x, y, 0.4 * base])
+    points[~base & (np.hypot(x, y - 0.15) < 0.2)] = np.nan
+    ball = centre_base(find_ball(points, base, flat_m=0.1), 0.25, points, base)
+    assert ball.center_m == pytest.approx([0, 0, 0.2], abs=0.02)
 
 
 def test_sightings_outlast_partial_views_and_one_bad_mask_and_follow_a_move():

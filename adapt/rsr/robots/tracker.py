@@ -1,6 +1,7 @@
 """Where a base is, from the camera and odometry. Points and turns are complex numbers here."""
 
 import cmath
+import statistics
 
 import numpy as np
 
@@ -70,11 +71,9 @@ class BaseTracker:
         variance = self._covariance[0, 0].real + self._fix_noise_m**2
         if seen.radius_m < self._radius_m / 2 or abs(surprise) > self._radius_m + 3 * variance**0.5:
             return False
-        # An outline that is partly hidden, or has spilt over, is off centre as well as off size.
-        self._radii.append(seen.radius_m)
-        # Most may be, so the standard is the stated size, unless the base never looks like that.
-        usual_m = np.clip(self._radius_m, *np.quantile(self._radii, [0.1, 0.9]))
-        variance += (2 * (seen.radius_m - usual_m)) ** 2
+        # A base that is partly hidden is off centre as well as small.
+        self._radii.append(min(seen.radius_m, self._radius_m))
+        variance += (2 * (self._radii[-1] - statistics.median(self._radii))) ** 2
         variance += 2 * float(np.var(self._radii[-10:]))
         if self.knows_heading:
             variance = max(variance, abs(surprise / 2) ** 2)
