@@ -41,9 +41,8 @@ def plot_runs(path: Path, course: Course, runs: Mapping[str, Run]) -> None:
         axes.plot(*run.path.T[:2], color=colour, lw=3 - 1.7 * order, label=f"{name}: {ending}")
         if outcome.failure:
             axes.plot(*run.path[-1, :2], "X", color=colour, ms=9)
-    axes.add_patch(
-        Circle(tuple(route[0]), course.task.agent_radius_m, color="tab:red", label="start")
-    )
+    axes.add_patch(Circle(tuple(route[0]), course.task.agent_radius_m, color="tab:red"))
+    axes.plot(*route[0], "o", color="tab:red", label="start")
     axes.plot(*route[-1], "*", color="tab:green", ms=13, label="goal")
     (left, bottom), (right, top) = corners.min(axis=0), corners.max(axis=0)
     axes.set(xlim=(left, right), ylim=(bottom, top), xlabel="x (m)", ylabel="y (m)")

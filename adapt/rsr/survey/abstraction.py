@@ -43,14 +43,15 @@ def abstract_scene(
     marked = of_classes(mask, classes, roles.obstacles)
     # The rim of a label may lie on the plane behind; its inside counts even if it is flat.
     solid = marked & (standing | (cv2.erode(marked.view(np.uint8), np.ones((7, 7), np.uint8)) > 0))
-    obstacles = points[solid & (heights > -blind_m) & (heights < config.max_height_m)]
+    kept = solid & (heights > -blind_m) & (heights < config.max_height_m)
+    obstacles = points[kept]
     obstacles[:, 2] = np.maximum(obstacles[:, 2], config.min_height_m)
     around_balls = (b.center_m + np.array([[-2], [2]]) * b.radius_m for b in balls)
     things, pixel_m = np.vstack([obstacles, *around_balls]), distance_m / camera.matrix[0, 0]
     grid = choose_grid(points[support][::4], things, pixel_m, (config.x, config.y), config.cell_m)
 
     bare = seen_bare(grid, camera, (np.abs(heights) < blind_m) & ~solid)
-    tops = obstacle_heights(grid, obstacles, bare, pixel_m)
+    tops = obstacle_heights(grid, obstacles, ~_smeared(heights, blind_m)[kept], bare, pixel_m)
     tallest_m = min(float(heights[standing].max(initial=10 * blind_m)), config.max_height_m)
     unseen = unseen_heights(grid, depth, camera, blind_m, tallest_m) * (~bare & (tops == 0))
     for ball in balls:  # each hides its own place, which is free all the same
@@ -70,6 +71,13 @@ def _ball(points: np.ndarray, region: np.ndarray, flat_m: float, name: str) -> B
     if lowest_m < 3 * ball.radius_m:
         return ball
     return replace(ball, center_m=np.append(ball.center_m[:2], lowest_m + ball.radius_m))
+
+
+def _smeared(heights: np.ndarray, blind_m: float) -> np.ndarray:
+    """Low pixels at a tall thing's edge: the plane behind it, which a sensor lifts a little."""
+    size = 2 * max(1, heights.shape[1] // 128) + 1
+    tallest = cv2.dilate(np.nan_to_num(heights), np.ones((size, size), np.uint8))
+    return (heights < blind_m) & (tallest > 2 * blind_m)
 
 
 def _broad(region: np.ndarray) -> np.ndarray:

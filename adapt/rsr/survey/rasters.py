@@ -56,18 +56,19 @@ def seen_bare(grid: Grid, camera: Camera, bare: np.ndarray) -> np.ndarray:
 
 
 def obstacle_heights(
-    grid: Grid, points: np.ndarray, bare: np.ndarray, pixel_m: float
+    grid: Grid, points: np.ndarray, sure: np.ndarray, bare: np.ndarray, pixel_m: float
 ) -> np.ndarray:
     """The height map of ``(N, 3)`` points, without the gaps between them or the strays.
 
     A top face leaves gaps when seen at a grazing angle, and a rim hides what it surrounds.
-    Wider gaps are closed only where the cells are not seen to be ``bare``.
+    Wider gaps are closed only where the cells are not seen to be ``bare``. A stray is a patch
+    with few points that are ``sure``.
     """
     raw = grid.height_map(points)
     heights = np.where(raw > 0, raw, np.where(bare, _closed(raw, 3), _closed(raw, 7)))
     count, patches = cv2.connectedComponents((heights > 0).view(np.uint8))
     rows, columns, inside = grid.cells(points)
-    support = np.bincount(patches[rows, columns][inside].astype(np.intp), minlength=count)
+    support = np.bincount(patches[rows, columns][inside & sure].astype(np.intp), minlength=count)
     fewest = max(_FEWEST_POINTS, (grid.cell_m / pixel_m) ** 2)
     return heights * (support >= fewest)[patches.view(np.int32)]
 

@@ -141,6 +141,19 @@ def test_public_tabletop_frames_match_their_labels(data_dir, name):
     assert class_iou(survey_frame(*read_frame(*files)).mask, labels, 2)[1] > 0.97
 
 
+@pytest.mark.parametrize(("name", "count"), [("learn00", 1), ("learn44", 3)])
+def test_smeared_edges_in_public_frames_are_not_obstacles_of_their_own(data_dir, name, count):
+    folder = data_dir / "tabletop"
+    files = folder / f"rgb/{name}.jpg", folder / f"depth/{name}.png", folder / "camera.json"
+    assert len(survey_frame(*read_frame(*files)).scene.obstacles) == count
+
+
+def test_a_low_thing_beside_a_tall_ones_shadow_is_kept(view):
+    seen = view([view.table, view.tall, ((0.7, -0.1, 0), (0.76, -0.04, 0.014))])
+    _, low = survey_frame(seen.frame, seen.camera).scene.obstacles
+    assert low.center_m == pytest.approx([0.73, -0.07, 0.007], abs=0.01)
+
+
 def test_a_low_thing_is_found_under_noise_of_a_third_of_its_height(view):
     seen = view([view.table, ((0.4, -0.1, 0), (0.6, 0.1, 0.012))], noise_m=0.005)
     survey = survey_frame(seen.frame, seen.camera, config=SurveyConfig(min_height_m=0.004))
