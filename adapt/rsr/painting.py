@@ -50,11 +50,11 @@ def captioned(image: np.ndarray, *lines: Sequence[tuple[str, Colour]]) -> np.nda
 
 
 def label(image: np.ndarray, text: str, corner: tuple[int, int]) -> None:
-    """Write on the image, over a dark box."""
+    """Write on the image, over a dark box that is moved in from the top and the right edge."""
     (width, height), _ = cv2.getTextSize(text, _FONT, 0.5, 1)
-    x, y = corner
+    x, y = min(corner[0], image.shape[1] - width - 2), max(corner[1], height + 1)
     cv2.rectangle(image, (x - 2, y - height - 1), (x + width + 2, y + 3), (24, 24, 24), -1)
-    cv2.putText(image, text, corner, _FONT, 0.5, WHITE, 1, cv2.LINE_AA)
+    cv2.putText(image, text, (x, y), _FONT, 0.5, WHITE, 1, cv2.LINE_AA)
 
 
 def side_by_side(images: Sequence[np.ndarray]) -> np.ndarray:
