@@ -134,7 +134,7 @@ def on_the_wall_clock():
             Manipulation(),
             gentle,
         ),
-        "silent": scenario(RosRobot.read, rgb="/elsewhere", velocity="/nobody", connect_s=0.3),
+        "silent": scenario(RosRobot.read, rgb="/elsewhere", velocity="/nobody", connect_s=2),
         "shutdown": scenario(driving(lambda: rospy.signal_shutdown("as by rosnode kill"))),
     }
 
