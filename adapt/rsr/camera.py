@@ -104,6 +104,12 @@ class Camera:
             ideal[np.linalg.norm(ideal, axis=-1) > 1.05 * widest] = np.nan
         return self._lens.distort(ideal)
 
+    def pixel_indices(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each point's pixel in a flattened image, and whether it is in view; if not, pixel 0."""
+        u, v = np.moveaxis(np.round(self.project(points)), -1, 0)
+        visible = (u >= 0) & (u < self.width) & (v >= 0) & (v < self.height)
+        return np.where(visible, v * self.width + u, 0).astype(np.intp), visible
+
     def resized(self, width: int, height: int) -> "Camera":
         """The camera of :meth:`Frame.resized`."""
         x, y = width / self.width, height / self.height

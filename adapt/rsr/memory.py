@@ -53,7 +53,5 @@ class HeightMemory:
 def _sight_lines(grid: Grid, camera: Camera, levels: tuple) -> tuple[np.ndarray, np.ndarray]:
     """The flat pixel index and the depth of each cell at each level; inf if out of view."""
     points = np.stack([np.dstack([grid.centers(), np.full(grid.shape, z)]) for z in levels])
-    u, v = np.moveaxis(np.round(camera.project(points)), -1, 0)
-    visible = (u >= 0) & (u < camera.width) & (v >= 0) & (v < camera.height)
-    pixels = np.where(visible, v * camera.width + u, 0).astype(np.intp)
+    pixels, visible = camera.pixel_indices(points)
     return pixels, np.where(visible, camera.depths(points), np.inf).astype(np.float32)

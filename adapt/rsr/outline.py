@@ -51,8 +51,8 @@ def centre_base(ball: Ball, most_m: float, points: np.ndarray, region: np.ndarra
     radius_m = min(1.1 * ball.radius_m, most_m)
     offsets = (points[..., :2] - ball.center_m[:2].astype(points.dtype)) / radius_m
     near = (np.abs(offsets[..., 0]) < 2) & (np.abs(offsets[..., 1]) < 2)
-    heights = points[near, 2] / ball.height_m
-    own, plane = region[near] & (heights > 1 / 4) & (heights < 1.5), heights < 1 / 6
+    heights = points[near, 2]
+    own, plane = region[near] & _on_body(heights, ball.height_m), heights < ball.height_m / 6
     votes = np.zeros(_DISC.shape)
     cells = np.rint((offsets[near] + 2) * _CELLS_A_RADIUS).astype(int)
     np.add.at(votes, tuple(cells.T), 1.0 * own - plane)
@@ -60,6 +60,11 @@ def centre_base(ball: Ball, most_m: float, points: np.ndarray, region: np.ndarra
     scores[_DISC < 0.5] = -np.inf  # the outline's centre is on the base, however poor it is
     shift = _REACH[np.argwhere(scores >= scores.max() - 0.02 * own.sum())].mean(axis=0)
     return replace(ball, center_m=ball.center_m + np.append(radius_m * shift, 0))
+
+
+def _on_body(heights: np.ndarray, top_m: float) -> np.ndarray:
+    """Which heights may be an object's own: neither the plane behind it, nor something over it."""
+    return (heights > top_m / 4) & (heights < top_m * 1.5)
 
 
 def _ball(own: np.ndarray, flat_m: float, name: str) -> Ball | None:
@@ -71,7 +76,7 @@ def _ball(own: np.ndarray, flat_m: float, name: str) -> Ball | None:
     own = own[apart <= 2.5 * np.median(apart)]
     top = max(0.0, float(np.sort(own[:, 2])[len(own) * 9 // 10]))
     if top > flat_m:
-        own = own[(own[:, 2] > top / 4) & (own[:, 2] < top * 1.5)]
+        own = own[_on_body(own[:, 2], top)]
     moments = cv2.moments(cv2.convexHull(np.ascontiguousarray(own[:, :2], np.float32)))
     if (area := moments["m00"]) <= 0:
         return None

@@ -112,9 +112,8 @@ class Perception:
         """Whether these pixels cover the middle or the rim of the remembered target."""
         if (target := self.target) is None:
             return False
-        pixels = self._camera.project(target.center_m + target.radius_m * _CROSS).round()
-        u, v = pixels[((pixels >= 0) & (pixels < region.shape[::-1])).all(axis=1)].astype(int).T
-        return bool(region[v, u].any())
+        pixels, visible = self._camera.pixel_indices(target.center_m + target.radius_m * _CROSS)
+        return bool(region.take(pixels[visible]).any())
 
 
 def build_scene(
