@@ -8,14 +8,12 @@ import shutil
 from collections.abc import Callable
 from importlib import resources
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import platformdirs
 from filelock import FileLock
 
 from adapt.errors import SimadaptError
-
-T = TypeVar("T")
 
 
 def cache_folder(kind: str) -> Path:
@@ -46,7 +44,7 @@ def source_fingerprint(*packages: str) -> str:
     return digest.hexdigest()[:20]
 
 
-def cached(
+def cached[T](
     kind: str, settings: Any, build: Callable[[Path], object], load: Callable[[Path], T]
 ) -> T:
     """`load(folder)`, after `build(folder)` if the entry for `settings` is missing or damaged.
@@ -58,7 +56,7 @@ def cached(
     with FileLock(folder.with_suffix(".lock")):
         try:
             return load(folder)
-        except (SimadaptError, KeyError):
+        except SimadaptError, KeyError:
             shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         build(folder)

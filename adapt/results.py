@@ -31,7 +31,7 @@ def staged_results(out: Path) -> Iterator[Path]:
         for entry in sorted(Path(scratch).iterdir()):
             if (out / entry.name).exists():
                 earlier.mkdir(parents=True, exist_ok=True)
-                (out / entry.name).rename(earlier / entry.name)
-            entry.rename(out / entry.name)
+                (out / entry.name).move_into(earlier)
+            entry.move_into(out)
         if earlier.exists():
             print(f"Earlier results were moved to {earlier}", file=sys.stderr)

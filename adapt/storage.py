@@ -1,14 +1,15 @@
 """Stored files: atomic writes, and versioned folders that hold no pickles."""
 
 import csv
+import dataclasses
 import io
 import json
 import os
 import uuid
 import zipfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -71,28 +72,78 @@ def save_stored(
     write_json(folder / f"{kind}.json", header | dict(meta))
 
 
-def load_stored(
-    folder: Path, kind: str, version: int
-) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """Read what `save_stored` wrote, of format `version` or older."""
+class Stored(dict[str, Any]):
+    """What a stored file holds. A missing or mistyped key is refused by file and by name."""
+
+    def __init__(self, content: Mapping[str, Any], path: Path) -> None:
+        super().__init__(content)
+        self.path = path
+
+    def __missing__(self, key: str) -> NoReturn:
+        raise self.damaged(key, "is missing")
+
+    def damaged(self, key: str, cause: str) -> SimadaptError:
+        """The error to raise when `key` holds something that simadapt cannot have written."""
+        return SimadaptError(f"{self.path} is damaged: {key} {cause}")
+
+    def read(self, key: str, kind: Any) -> Any:
+        """The value of `key`, as a `kind` such as `list[float]` or a dataclass."""
+        return self._validated(self[key], kind, (key,))
+
+    def read_all[T](self, kind: type[T]) -> T:
+        """The dataclass whose fields are keys of the file. Other keys are left aside."""
+        return self._validated(self, kind, ())
+
+    def _validated(self, content: Any, kind: Any, place: tuple[str, ...]) -> Any:
+        from pydantic import TypeAdapter, ValidationError
+
+        try:
+            value = TypeAdapter(kind).validate_json(json.dumps(content), strict=True)
+        except ValidationError as error:
+            first = error.errors()[0]
+            key = ".".join(map(str, (*place, *first["loc"]))) or "its content"
+            cause = "is missing" if first["type"] == "missing" else f"is wrong ({first['msg']})"
+            raise self.damaged(key, cause) from error
+        # A default must not stand in for a lost key. A migration supplies the keys of new formats.
+        for lost in _defaulted(value, content, place):
+            raise self.damaged(".".join(map(str, lost)), "is missing")
+        return value
+
+
+def _defaulted(value: Any, content: Any, place: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:
+    """The places of the dataclass fields in `value` that `content` does not have."""
+    if dataclasses.is_dataclass(value):
+        for name in (field.name for field in dataclasses.fields(value) if field.init):
+            if name in content:
+                yield from _defaulted(getattr(value, name), content[name], (*place, name))
+            else:
+                yield (*place, name)
+    elif isinstance(value, list | tuple | dict):
+        keys = content if isinstance(value, dict) else range(len(value))
+        parts = value.values() if isinstance(value, dict) else value
+        for key, part in zip(keys, parts, strict=True):
+            yield from _defaulted(part, content[key], (*place, key))
+
+
+def load_stored(folder: Path, kind: str, version: int) -> tuple[Stored, Stored]:
+    """Read what `save_stored` wrote, of format `version` or older: its facts and its arrays."""
     path = folder / f"{kind}.json"
     if not path.is_file():
         raise SimadaptError(f"{folder} holds no {kind}: {path.name} is missing")
     try:
-        meta = json.loads(path.read_bytes())
-        newer = meta["version"] > version
-        arrays = {}
-        if meta["arrays"] and not newer:
-            with (
-                (folder / f"{kind}.npz").open("rb") as file,
-                np.load(file, allow_pickle=False) as stored,
-            ):
-                arrays = {name: stored[name] for name in meta["arrays"]}
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-        raise SimadaptError(f"the {kind} in {folder} is damaged: {error}") from error
-    if newer:
+        meta = Stored(json.loads(path.read_bytes()), path)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise SimadaptError(f"{path} is damaged: {error}") from error
+    if meta.read("version", int) > version:
         raise SimadaptError(
             f"{path} has format version {meta['version']}, and this simadapt reads up to "
             f"{version}: upgrade simadapt"
         )
+    arrays = Stored({}, folder / f"{kind}.npz")
+    if names := meta.read("arrays", list[str]):
+        try:
+            with arrays.path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+                arrays.update({name: stored[name] for name in names})
+        except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+            raise SimadaptError(f"{arrays.path} is damaged: {error}") from error
     return meta, arrays

@@ -7,7 +7,7 @@ network or its settings.
 import argparse
 import time
 import timeit
-from dataclasses import replace
+from copy import replace
 from functools import partial
 from pathlib import Path
 

@@ -9,7 +9,7 @@ with 5 mm of measuring noise, and `hard`. Each default is within 3% of its table
 import functools
 import itertools
 import sys
-from dataclasses import replace
+from copy import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits

@@ -2,14 +2,14 @@
 
 import math
 import sys
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dmp.errors import DMPError
 
-Array: TypeAlias = NDArray[np.float64]
+type Array = NDArray[np.float64]
 """A NumPy array. In a rollout, a torch tensor may stand in its place."""
 
 
@@ -64,7 +64,7 @@ def positive(name: str, value: Any) -> float:
     """Return ``value`` as one finite number above zero."""
     try:
         number = float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         number = math.nan
     if not 0 < number < math.inf:
         raise DMPError(f"{name} must be a positive number, not {value}")
@@ -78,5 +78,5 @@ def spread(name: str, value: Any, shape: tuple[int, ...], like: Any = None) -> A
         return value
     try:
         return namespace(value).broadcast_to(value, shape)
-    except (ValueError, RuntimeError):
+    except ValueError, RuntimeError:
         raise DMPError(f"{name} has shape {tuple(value.shape)}; expected {shape}") from None

@@ -25,7 +25,7 @@ class Curves:
     """(6, 3, 6): ``DERIVATIVES``, with respect to the whole interval."""
 
     @classmethod
-    def through(cls, states: Array) -> "Curves":
+    def through(cls, states: Array) -> Curves:
         """Interpolate values and two derivatives, (pieces + 1, 3, K), at even knots."""
         scale = (len(states) - 1.0) ** np.arange(3)[:, None]
         local = states / scale

@@ -4,7 +4,7 @@ import json
 import os
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -20,7 +20,7 @@ FORMAT = "dmp"
 VERSION = 1  # Weights mean something only with the gains and kernels of their version.
 MAX_BYTES = 256_000_000
 
-AnyPrimitive: TypeAlias = Primitive | Rhythmic | OrientationPrimitive | PosePrimitive
+type AnyPrimitive = Primitive | Rhythmic | OrientationPrimitive | PosePrimitive
 _KINDS: dict[str, Any] = {
     "discrete": Primitive,
     "rhythmic": Rhythmic,

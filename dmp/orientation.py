@@ -67,7 +67,7 @@ class OrientationPrimitive:
         start: Rotation | None = None,
         goal: Rotation | None = None,
         duration: float | None = None,
-    ) -> "OrientationPrimitive":
+    ) -> OrientationPrimitive:
         """Return the motion with other end conditions. A new start carries the path with it."""
         moved = self
         if start is not None:
@@ -79,7 +79,7 @@ class OrientationPrimitive:
         tangent = self.tangent.retarget(goal=end, duration=duration)
         return OrientationPrimitive(tangent, moved.reference)
 
-    def via(self, t: ArrayLike, rotations: Rotation) -> "OrientationPrimitive":
+    def via(self, t: ArrayLike, rotations: Rotation) -> OrientationPrimitive:
         """Return the motion bent through ``rotations`` at times ``t``."""
         planned = self.tangent.rollout(np.atleast_1d(t)).y
         wanted = Rotation.from_quat(np.atleast_2d(rotations.as_quat()))

@@ -40,7 +40,7 @@ class PosePrimitive:
         goal_rotation: Rotation | None = None,
         duration: float | None = None,
         **changes: Any,
-    ) -> "PosePrimitive":
+    ) -> PosePrimitive:
         """Return the motion with other end conditions. ``changes`` apply to the position."""
         return PosePrimitive(
             self.position.retarget(duration=duration, **changes),

@@ -1,6 +1,7 @@
 """The discrete (point-to-point) movement primitive."""
 
-from dataclasses import dataclass, field, replace
+from copy import replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -73,7 +74,7 @@ class Primitive:
         duration: ArrayLike | None = None,
         start_velocity: ArrayLike | None = None,
         goal_velocity: ArrayLike | None = None,
-    ) -> "Primitive":
+    ) -> Primitive:
         """Return the same shape of motion with other end conditions. None keeps a value.
 
         A new duration plays the same path faster or slower, so it rescales the velocities that
@@ -95,7 +96,7 @@ class Primitive:
                     changes.setdefault(name, velocity * cast(old, velocity) / new)
         return replace(primitive, **changes) if changes else primitive
 
-    def via(self, t: ArrayLike, y: ArrayLike, yd: ArrayLike | None = None) -> "Primitive":
+    def via(self, t: ArrayLike, y: ArrayLike, yd: ArrayLike | None = None) -> Primitive:
         """Return the motion bent to pass ``y`` at times ``t``, with velocities ``yd`` if given.
 
         Give one time with (..., D), or M times with (..., M, D). The ends keep their positions

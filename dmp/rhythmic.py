@@ -1,6 +1,7 @@
 """The rhythmic movement primitive."""
 
-from dataclasses import dataclass, field, replace
+from copy import replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,7 @@ class Rhythmic:
         joined: Array = xp.concatenate([cycle, offset[..., None], slope[..., None]], -1)
         return joined
 
-    def retarget(self, *, amplitude: ArrayLike | None = None, **fields: Any) -> "Rhythmic":
+    def retarget(self, *, amplitude: ArrayLike | None = None, **fields: Any) -> Rhythmic:
         """Return the cycle with new ``fields``, scaled about its centre by ``amplitude``.
 
         ``amplitude`` is one factor, or one per dimension.

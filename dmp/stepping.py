@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,7 +25,7 @@ class State(NamedTuple):
     ydd: Array
 
 
-Coupling: TypeAlias = Callable[[State], ArrayLike]
+type Coupling = Callable[[State], ArrayLike]
 """Gives an acceleration to add to the primitive's own, which is ``state.ydd``."""
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from dmp.primitive import Primitive
 
 
-def via_weights(primitive: "Primitive", t: ArrayLike, y: ArrayLike, yd: ArrayLike | None) -> Array:
+def via_weights(primitive: Primitive, t: ArrayLike, y: ArrayLike, yd: ArrayLike | None) -> Array:
     """Return the weights that meet the points with the least mean square change of acceleration."""
     duration = primitive.duration
     if not isinstance(duration, float) or not isinstance(primitive.weights, np.ndarray):

@@ -3,7 +3,7 @@
 simadapt throw methods=[shift] budget=5 +own_methods.shift._target_=own_method.Shift
 """
 
-from dataclasses import replace
+from copy import replace
 
 import numpy as np
 

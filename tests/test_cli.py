@@ -82,6 +82,13 @@ def test_a_users_config_is_used_unless_a_built_in_one_would_hide_it(simadapt, re
     assert "named like a built-in" in refusal("throw", "--config-dir=mine")
 
 
+def test_a_missing_launcher_is_explained(refusal, monkeypatch):
+    monkeypatch.setattr("adapt.cli.sweep.find_spec", lambda name: None)
+    assert "extra [submitit]" in refusal("throw", "-m", "hydra/launcher=submitit_slurm")
+    cause = "no build for Python 3.15" if sys.version_info >= (3, 15) else "extra [ray]"
+    assert cause in refusal("throw", "-m", "hydra/launcher=ray")
+
+
 def simadapt_process(launcher):
     """Ray listens on every interface, so it gets a network that has only loopback."""
     command = [sys.executable, "-m", "adapt.cli"]

@@ -27,7 +27,7 @@ CONFIG_MODULE = "adapt.conf"
 
 def load_command(name: str) -> ModuleType:
     command = importlib.import_module(f"adapt.cli.commands.{name}")
-    ConfigStore.instance().store(name=f"{name}_schema", node=command.Config)
+    ConfigStore.instance().store(name=f"{name}_schema", node=command.Config, replace=True)
     return command
 
 
@@ -70,9 +70,9 @@ def compose(config_name: str, overrides: list[str], folder: Path | None = None) 
         overrides = [*overrides, f"hydra.searchpath=['{other}']"]
     try:
         with (
-            hydra.initialize_config_dir(str(folder.resolve()), version_base="1.3")
+            hydra.initialize_config_dir(str(folder.resolve()))
             if folder and own
-            else hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"),
+            else hydra.initialize_config_module(CONFIG_MODULE),
             warnings.catch_warnings(),
         ):
             warnings.simplefilter("ignore")  # advice on `_self_`, for configs that users write
@@ -97,7 +97,11 @@ def plug_in(key: str, node: Any) -> Any:
     if "" not in sys.path:
         sys.path.append("")  # as for `python`, modules of the current folder can be imported
     try:
-        return hydra.utils.instantiate(node, _partial_=True, _convert_="all")
+        # The user named this code themselves. No `_target_` ever comes from a stored file.
+        unrestricted = hydra.utils.UNSAFE_DISABLE_EXECUTION_CHECKS
+        return hydra.utils.instantiate(
+            node, _partial_=True, _convert_="all", _execution_whitelist_=unrestricted
+        )
     except HydraException as error:
         raise SimadaptError(f"{key}: cannot import {node['_target_']}") from error
 

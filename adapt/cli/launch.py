@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from omegaconf import DictConfig, OmegaConf
 
 from adapt.cli import configs
-from adapt.cli.sweep import sweep
+from adapt.cli.sweep import check_launcher, sweep
 from adapt.errors import SimadaptError
 from adapt.results import staged_results, timestamp
 from adapt.storage import write_atomically, write_json
@@ -37,6 +37,7 @@ def launch(name: str, arguments: list[str]) -> None:
     if options.config_dir:
         configs.check_config_dir(options.config_dir)
 
+    check_launcher(overrides)
     command = configs.load_command(name)
     jobs = [
         configs.compose(options.config_name, job, options.config_dir)

@@ -5,6 +5,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,28 @@ from adapt.cores import available_cores
 from adapt.errors import SimadaptError
 from adapt.results import timestamp
 from adapt.storage import write_atomically
+
+_EXTRAS = {
+    "joblib": "joblib",
+    "submitit_local": "submitit",
+    "submitit_slurm": "submitit",
+    "ray": "ray",
+}
+
+
+def check_launcher(overrides: list[str]) -> None:
+    """Name what a launcher that is not installed needs; Hydra would only list the others."""
+    for launcher, extra in _EXTRAS.items():
+        if f"hydra/launcher={launcher}" not in overrides:
+            continue
+        if find_spec("hydra_plugins") and find_spec(f"hydra_plugins.hydra_{extra}_launcher"):
+            return
+        if extra == "ray" and sys.version_info >= (3, 15):
+            raise SimadaptError(
+                "hydra/launcher=ray needs Ray, which has no build for Python 3.15 or newer: "
+                "use Python 3.14, or hydra/launcher=joblib"
+            )
+        raise SimadaptError(f"hydra/launcher={launcher} needs simadapt's extra [{extra}]")
 
 
 def sweep(
@@ -49,7 +72,7 @@ def sweep(
     # Hydra reads its arguments from `sys.argv` alone, and of two that clash takes the later.
     line = ["simadapt", "--multirun", *defaults, *arguments, *fixed]
     with mock.patch.object(sys, "argv", line), mock.patch.dict(os.environ, environment):
-        hydra.main(f"pkg://{CONFIG_MODULE}", config_name, "1.3")(job)()
+        hydra.main(f"pkg://{CONFIG_MODULE}", config_name)(job)()
     if failed := sorted(out.glob(f"*/{failure}")):
         numbers = ", ".join(file.parent.name for file in failed)
         cause = failed[0].read_text().partition("\n\n")[0]

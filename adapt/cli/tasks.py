@@ -5,4 +5,4 @@ from hydra.core.config_store import ConfigStore
 from adapt.rsr.task import Manipulation, Navigation
 
 for _task in (Navigation, Manipulation):
-    ConfigStore.instance().store(group="task", name=_task.name, node=_task)
+    ConfigStore.instance().store(group="task", name=_task.name, node=_task, replace=True)

@@ -65,7 +65,7 @@ def _dates(columns: Columns, index: int) -> np.ndarray | None:
         try:
             first = datetime.fromisoformat(columns.table.cells[0][index])
             elapsed.append((datetime.fromisoformat(cells[index]) - first).total_seconds())
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise SimadaptError(
                 f"{columns.place(row)}: time {cells[index][:40]!r} is not a number, nor an "
                 "ISO 8601 date and time"

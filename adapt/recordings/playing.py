@@ -82,7 +82,7 @@ def _per_column(key: str, given: Any, names: list[str], default: np.ndarray) -> 
         indices = [] if given is None else list(range(len(names)))
     try:
         numbers = np.array([] if given is None else given, float, ndmin=1)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         numbers = np.array([np.nan])
     if np.isnan(numbers).any():
         raise SimadaptError(f"{key} must hold numbers, not {given}")

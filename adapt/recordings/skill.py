@@ -44,7 +44,7 @@ class Skill:
             dmp.save(self.primitive, path, metadata=metadata)
 
     @classmethod
-    def load(cls, path: str | Path) -> "Skill":
+    def load(cls, path: str | Path) -> Skill:
         """Read a `dmp.json`, or the one in a folder. `dmp.save` of a `Primitive` serves too."""
         path = Path(path, "dmp.json") if Path(path).is_dir() else Path(path)
         if not path.exists():

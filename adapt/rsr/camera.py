@@ -4,7 +4,8 @@ The camera's frame is OpenCV's optical one: x right, y down, z forward. Pixel ``
 (column, row), with the centre of the first pixel at ``(0, 0)``. Depth is z, not range.
 """
 
-from dataclasses import dataclass, field, replace
+from copy import replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import cv2
@@ -27,7 +28,7 @@ class Frame:
     depth: np.ndarray
     time_s: float = 0.0
 
-    def resized(self, width: int, height: int) -> "Frame":
+    def resized(self, width: int, height: int) -> Frame:
         """Resample the frame. Depth is never averaged, which would invent points in mid-air."""
         rgb = cv2.resize(self.rgb, (width, height), interpolation=cv2.INTER_AREA)
         return Frame(rgb, resize_nearest(self.depth, width, height), self.time_s)
@@ -110,13 +111,13 @@ class Camera:
         visible = (u >= 0) & (u < self.width) & (v >= 0) & (v < self.height)
         return np.where(visible, v * self.width + u, 0).astype(np.intp), visible
 
-    def resized(self, width: int, height: int) -> "Camera":
+    def resized(self, width: int, height: int) -> Camera:
         """The camera of :meth:`Frame.resized`."""
         x, y = width / self.width, height / self.height
         scaling = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
         return replace(self, matrix=scaling @ self.matrix, width=width, height=height)
 
-    def placed(self, camera_to_robot: np.ndarray) -> "Camera":
+    def placed(self, camera_to_robot: np.ndarray) -> Camera:
         """The same optics at another pose."""
         return replace(self, camera_to_robot=camera_to_robot)
 

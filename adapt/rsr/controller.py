@@ -1,6 +1,7 @@
 """One control step: frame, mask, synthetic image, action, command."""
 
-from dataclasses import dataclass, field, replace
+from copy import replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -65,7 +66,7 @@ class Controller:
 
     def __init__(
         self,
-        policy: "Policy",
+        policy: Policy,
         camera: Camera,
         roles: Roles,
         config: ControlConfig | None = None,

@@ -16,7 +16,7 @@ class Grid:
     shape: tuple[int, int]
 
     @classmethod
-    def covering(cls, x: Sequence[float], y: Sequence[float], cell_m: float) -> "Grid":
+    def covering(cls, x: Sequence[float], y: Sequence[float], cell_m: float) -> Grid:
         """The smallest grid over the ranges `x` and `y`, each (low, high)."""
         rows, columns = (max(1, math.ceil((high - low) / cell_m - 1e-6)) for low, high in (y, x))
         return cls((float(x[0]), float(y[0])), cell_m, (rows, columns))
@@ -46,7 +46,7 @@ class Grid:
         np.fmax.at(heights.reshape(-1), flat, points[inside, 2].astype(np.float32))
         return heights
 
-    def resample(self, heights: np.ndarray, source: "Grid") -> np.ndarray:
+    def resample(self, heights: np.ndarray, source: Grid) -> np.ndarray:
         """A height map of `source` on this grid. Pooling by the maximum loses no thin obstacle."""
         pooled = self.height_map(np.dstack([source.centers(), heights]).reshape(-1, 3))
         rows, columns, inside = source.cells(self.centers())

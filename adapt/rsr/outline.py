@@ -1,6 +1,6 @@
 """The paper's simplification of an object to a ball, from the contour of its pixels."""
 
-from dataclasses import replace
+from copy import replace
 
 import cv2
 import numpy as np

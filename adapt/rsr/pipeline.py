@@ -1,6 +1,7 @@
 """The Real-Sim-Real method from end to end (Liu et al., 2020, Algorithm 1)."""
 
-from dataclasses import dataclass, field, replace
+from copy import replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np

@@ -69,7 +69,7 @@ class Policy:
         save_stored(folder, _KIND, _VERSION, meta, weights | {"curve": self.curve})
 
     @classmethod
-    def load(cls, folder: Path) -> "Policy":
+    def load(cls, folder: Path) -> Policy:
         folder = Path(folder)
         meta, arrays = load_stored(folder, _KIND, _VERSION)
         try:

@@ -27,7 +27,7 @@ class Problems:
     blocked: np.ndarray
 
     @classmethod
-    def around(cls, scene: Scene, task: Task, layouts: int, rng: np.random.Generator) -> "Problems":
+    def around(cls, scene: Scene, task: Task, layouts: int, rng: np.random.Generator) -> Problems:
         """Line 3 of Algorithm 1: randomise the obstacles, the agent and the target of `scene`."""
         scene = scene.resampled(task.cell_m)
         count = max(1, min(layouts, _MOST_CELLS // scene.heights.size))

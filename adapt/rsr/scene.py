@@ -1,6 +1,7 @@
 """The paper's abstraction of a scene: the agent a ball, the target a point, obstacles kept."""
 
-from dataclasses import asdict, dataclass, replace
+from copy import replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +55,7 @@ class Scene:
     classes: tuple[str, ...] = ("background", "obstacle")
 
     @classmethod
-    def empty(cls, grid: Grid) -> "Scene":
+    def empty(cls, grid: Grid) -> Scene:
         return cls(grid, np.zeros(grid.shape, np.float32))
 
     @property
@@ -73,7 +74,7 @@ class Scene:
             found.append(Obstacle(center, top, len(cells[0]) * self.grid.cell_m**2, cells))
         return sorted(found, key=lambda obstacle: -obstacle.height_m)
 
-    def resampled(self, cell_m: float) -> "Scene":
+    def resampled(self, cell_m: float) -> Scene:
         """The same scene on cells of another size."""
         if np.isclose(cell_m, self.grid.cell_m):
             return self
@@ -99,7 +100,7 @@ class Scene:
         save_stored(folder, "scene", _VERSION, summary, {"heights": self.heights} | unseen)
 
     @classmethod
-    def load(cls, folder: Path) -> "Scene":
+    def load(cls, folder: Path) -> Scene:
         meta, arrays = load_stored(Path(folder), "scene", _VERSION)
         try:
             heights, cell_m = arrays["heights"], float(meta["grid"]["cell_m"])

@@ -1,6 +1,7 @@
 """The task's simulation: hundreds of balls among obstacles, stepped at once."""
 
-from dataclasses import dataclass, field, replace
+from copy import replace
+from dataclasses import dataclass, field
 
 import numpy as np
 

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from adapt.cache import cached, source_fingerprint
 
-T = TypeVar("T")
 
-
-def stage(
+def stage[T](
     name: str, settings: Any, build: Callable[[Path], object], load: Callable[[Path], T]
 ) -> T:
     """`load(folder)`, after `build(folder)` unless this code has already run with `settings`.

@@ -25,7 +25,7 @@ class Situation:
     goals: np.ndarray
 
     @classmethod
-    def single(cls, space: FreeSpace, path: list[np.ndarray], goal: np.ndarray) -> "Situation":
+    def single(cls, space: FreeSpace, path: list[np.ndarray], goal: np.ndarray) -> Situation:
         """One agent that has come along `path`, in a space of one layout."""
         trail = [path[max(0, len(path) - 1 - age)] for age in range(STACKED_FRAMES)]
         return cls(space, np.zeros(1, int), np.array([trail]), np.array([goal]))
@@ -39,7 +39,7 @@ class Situation:
         """From each agent to its goal."""
         return np.linalg.norm(self.goals - self.positions, axis=-1)
 
-    def __getitem__(self, agents: np.ndarray) -> "Situation":
+    def __getitem__(self, agents: np.ndarray) -> Situation:
         return Situation(self.space, self.layouts[agents], self.trails[agents], self.goals[agents])
 
 

@@ -64,7 +64,7 @@ class PpoConfig:
 
 def train_policy(
     scene: Scene, task: Task, simulation: SimulationConfig, config: PpoConfig, seed: int
-) -> "Policy":
+) -> Policy:
     """A policy for variations of `scene`, with its learning curve."""
     from adapt.rsr.policy import Policy
 
@@ -80,9 +80,9 @@ def run_ppo(
     simulation: Simulation,
     config: PpoConfig,
     seed: int,
-    start: "Actor | None" = None,
-    watch: Callable[["Actor", float], object] = lambda *_: None,
-) -> tuple["Actor", np.ndarray]:
+    start: Actor | None = None,
+    watch: Callable[[Actor, float], object] = lambda *_: None,
+) -> tuple[Actor, np.ndarray]:
     """The actor, and a row of `CURVE_COLUMNS` for each iteration.
 
     Args:

@@ -1,7 +1,7 @@
 """Play and score one episode in the stand-in world. Only this scorer sees the truth."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from copy import replace
 
 import numpy as np
 

@@ -1,7 +1,8 @@
 """The one loop that drives every method, against a simulation or a person with a robot."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from copy import replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -29,10 +30,10 @@ class Trials:
     def __len__(self) -> int:
         return len(self.yaw)
 
-    def __getitem__(self, rows: slice) -> "Trials":
+    def __getitem__(self, rows: slice) -> Trials:
         return Trials(self.targets[rows], self.latents[rows], self.yaw[rows])
 
-    def __add__(self, other: "Trials") -> "Trials":
+    def __add__(self, other: Trials) -> Trials:
         return Trials(
             *map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True))
         )

@@ -1,7 +1,7 @@
 """Aim with a model of where throws land: tabulate the safe throws, and read the table backwards."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from copy import replace
 
 import numpy as np
 

@@ -24,7 +24,7 @@ class Autoencoder(pl.LightningModule):
         self.halves = torch.nn.ParameterList(torch.tensor(n.parameters) for n in (encoder, decoder))
 
     def forward(self, values: torch.Tensor) -> torch.Tensor:
-        encoder, decoder = map(Network, self.sizes, self.halves)
+        encoder, decoder = map(Network, self.sizes, self.halves, strict=True)
         return decoder(encoder(values))
 
     def training_step(self, values: torch.Tensor) -> torch.Tensor:
@@ -52,7 +52,7 @@ def train_autoencoder(values: np.ndarray, rng: np.random.Generator, accelerator:
         accelerator=accelerator,
     )
     trained = (half.detach().cpu().numpy() for half in module.halves)
-    return Codec.spanning(values, *map(Network, module.sizes, trained))
+    return Codec.spanning(values, *map(Network, module.sizes, trained, strict=True))
 
 
 def _initial_halves(data: np.ndarray, rng: np.random.Generator) -> tuple[Network, Network]:

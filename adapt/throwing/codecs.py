@@ -23,7 +23,7 @@ class Codec:
     decoder: Network
 
     @classmethod
-    def spanning(cls, values: np.ndarray, encoder: Network, decoder: Network) -> "Codec":
+    def spanning(cls, values: np.ndarray, encoder: Network, decoder: Network) -> Codec:
         """The codec of networks that work on `values` (N, 67) once those are normalised."""
         box = Box.around(values)
         return cls(box, Box.around(encoder(box.normalise(values))), encoder, decoder)

@@ -1,6 +1,7 @@
 """The kinematic database: planned throws over an arm's region, encoded as DMPs."""
 
-from dataclasses import asdict, dataclass, field, replace
+from copy import replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +38,7 @@ class Database:
         save_stored(folder, "database", FORMAT_VERSION, asdict(self.workspace), arrays)
 
     @classmethod
-    def load(cls, folder: Path) -> "Database":
+    def load(cls, folder: Path) -> Database:
         meta, arrays = load_stored(folder, "database", FORMAT_VERSION)
         return cls(Workspace.from_stored(meta), arrays["targets"], arrays["values"])
 

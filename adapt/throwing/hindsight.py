@@ -1,6 +1,7 @@
 """Retraining in hindsight: wherever a throw landed, it was a perfect throw at that point."""
 
-from dataclasses import dataclass, replace
+from copy import replace
+from dataclasses import dataclass
 
 import numpy as np
 

@@ -26,7 +26,7 @@ class Motions:
     def __len__(self) -> int:
         return len(self.q)
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Motions":
+    def __getitem__(self, rows: np.ndarray | slice) -> Motions:
         return Motions(self.arm, self.q[rows], self.qd[rows], self.duration[rows], self.yaw[rows])
 
     @property

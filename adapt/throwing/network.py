@@ -5,7 +5,8 @@ adaptation and aiming need neither torch's import time nor its overhead per oper
 """
 
 import itertools
-from dataclasses import dataclass, replace
+from copy import replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -25,12 +26,12 @@ class Network:
     """Layer by layer, an (inputs + 1, outputs) matrix: the weights, then a row of biases."""
 
     @classmethod
-    def from_layers(cls, layers: list[np.ndarray]) -> "Network":
+    def from_layers(cls, layers: list[np.ndarray]) -> Network:
         sizes = (len(layers[0]) - 1, *(layer.shape[1] for layer in layers))
         return cls(sizes, np.concatenate([layer.ravel() for layer in layers]))
 
     @classmethod
-    def random(cls, sizes: tuple[int, ...], rng: np.random.Generator, gain: float) -> "Network":
+    def random(cls, sizes: tuple[int, ...], rng: np.random.Generator, gain: float) -> Network:
         """Orthogonal weights, so that no narrow layer starts by losing one of its inputs."""
         layers = []
         for inputs, outputs in itertools.pairwise(sizes):
@@ -39,7 +40,7 @@ class Network:
             layers.append(gain * np.vstack([weights, rng.uniform(-0.5, 0.5, outputs)]))
         return cls.from_layers(layers)
 
-    def with_parameters(self, parameters: Array) -> "Network":
+    def with_parameters(self, parameters: Array) -> Network:
         return replace(self, parameters=parameters)
 
     @property

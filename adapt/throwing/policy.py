@@ -63,7 +63,7 @@ class Policy:
         along = self.field("expected_error", self.workspace.arm.facing(targets)[0])
         return np.hypot(along, self.field("turning_error", targets))
 
-    def unadapted(self) -> "Policy":
+    def unadapted(self) -> Policy:
         return Policy(self.workspace, self.codec, self.kinematic_mapper, self.kinematic_mapper)
 
     def save(self, folder: Path) -> None:
@@ -88,7 +88,7 @@ class Policy:
         save_stored(folder, "policy", FORMAT_VERSION, meta, arrays)
 
     @classmethod
-    def load(cls, folder: Path) -> "Policy":
+    def load(cls, folder: Path) -> Policy:
         meta, arrays = load_stored(folder, "policy", FORMAT_VERSION)
         encoder, decoder, mapper, kinematic = (
             Network(tuple(meta["sizes"][name]), arrays[name]) for name in _NETWORKS

@@ -26,7 +26,7 @@ class Workspace:
     """(x, z) of the database: wider than the targets, because corrections aim beyond them."""
 
     @classmethod
-    def from_stored(cls, stored: dict[str, Any]) -> "Workspace":
+    def from_stored(cls, stored: dict[str, Any]) -> Workspace:
         """The inverse of `dataclasses.asdict`, after a trip through JSON."""
         boxes = (Box(*map(np.array, stored[key].values())) for key in ("targets", "region"))
         return cls(Arm(**stored["arm"]), *boxes)

@@ -40,7 +40,7 @@ class Run:
         save_stored(folder, "run", FORMAT_VERSION, meta, arrays)
 
     @classmethod
-    def load(cls, folder: Path) -> "Run":
+    def load(cls, folder: Path) -> Run:
         meta, arrays = load_stored(folder, "run", FORMAT_VERSION)
         scored = (Evaluation(arrays["targets"], landings) for landings in arrays["landings"])
         curve = dict(zip(meta["throws"], scored, strict=True))

@@ -2,7 +2,7 @@
 
 import bisect
 import itertools
-from dataclasses import replace
+from copy import replace
 
 import numpy as np
 

@@ -84,7 +84,7 @@ class Box:
         return self.at((0.5 + np.arange(count)[:, None] * steps) % 1)
 
     @classmethod
-    def around(cls, points: np.ndarray) -> "Box":
+    def around(cls, points: np.ndarray) -> Box:
         return cls(points.min(0), points.max(0))
 
 

@@ -45,7 +45,7 @@ def test_rollout_solves_the_equation_until_well_after_the_end(rng, integrate):
     motion = p.rollout(times)
     assert_allclose(motion.y, y, atol=1e-7)
     assert_allclose(motion.yd, yd, atol=1e-5)
-    assert_allclose(motion.ydd, list(map(equation, times, y, yd)), atol=2e-3)
+    assert_allclose(motion.ydd, list(map(equation, times, y, yd, strict=False)), atol=2e-3)
 
 
 def test_uneven_steps_under_a_push_solve_the_equation(rng, integrate):
@@ -57,7 +57,7 @@ def test_uneven_steps_under_a_push_solve_the_equation(rng, integrate):
     expected = integrate(discrete_equation(p, push), p.start, p.start_velocity, times)
     assert_allclose(y, expected[0], atol=1e-7)
     assert_allclose(yd, expected[1], atol=1e-5)
-    assert_allclose(ydd, list(map(discrete_equation(p), times, y, yd)), atol=2e-3)
+    assert_allclose(ydd, list(map(discrete_equation(p), times, y, yd, strict=False)), atol=2e-3)
 
 
 def test_a_goal_that_jumps_switches_the_equation_and_keeps_the_state(rng, integrate):

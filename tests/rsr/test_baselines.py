@@ -1,5 +1,5 @@
 import csv
-from dataclasses import replace
+from copy import replace
 
 import numpy as np
 import pytest

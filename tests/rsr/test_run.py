@@ -51,7 +51,8 @@ def test_a_run_writes_its_results_and_resumes_after_an_interruption(
     assert float(scores[0]["success"]) == 0
     assert all(failures)
     assert failures[0][:20] in (out / "report.html").read_text()
-    assert Image.open(out / "episodes.webp").n_frames > 1
+    with Image.open(out / "episodes.webp") as animation:
+        assert animation.n_frames > 1
     assert Policy.load(out).segmenter.classes[-1] == "lion"
     assert mujoco.MjModel.from_xml_path(str(out / "scene.xml")).ngeom > 1
 

@@ -1,5 +1,4 @@
-import shutil
-from dataclasses import replace
+from copy import replace
 from pathlib import Path
 
 import mujoco
@@ -86,7 +85,7 @@ def test_a_package_mesh_is_found_and_then_no_longer_needed(six_joints, tmp_path)
 
 
 def test_the_suffix_of_a_model_file_does_not_matter(six_joints, tmp_path):
-    renamed = replace(six_joints, model=str(shutil.copy(six_joints.model, tmp_path / "ARM.URDF")))
+    renamed = replace(six_joints, model=str(Path(six_joints.model).copy(tmp_path / "ARM.URDF")))
     assert build_arm(renamed, ToolConfig()) == build_arm(six_joints, ToolConfig())
 
 

@@ -1,7 +1,6 @@
 import csv
 import runpy
 import shlex
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -131,7 +130,7 @@ def test_the_named_domains_are_the_same_in_yaml_and_in_python(name, expected):
 def test_a_users_own_method_and_domain_plug_in(simadapt, policy, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     for name in ("own_method.py", "own_domain.py"):
-        shutil.copy(ROOT / "examples" / name, tmp_path)
+        (ROOT / "examples" / name).copy_into(tmp_path)
         command = runpy.run_path(name)["__doc__"].split("simadapt")[-1].replace("\\\n", "")
         assert simadapt(*shlex.split(command), "seeds=1", "out=o").status == 0
         first, *_, last = (float(row["mean_error_m"]) for row in rows("o/curves.csv"))
@@ -140,7 +139,7 @@ def test_a_users_own_method_and_domain_plug_in(simadapt, policy, tmp_path, monke
 
 def test_the_walk_to_a_first_accurate_throw(simadapt, six_joints, robot, tmp_path):
     """Runs each command of the docs page, with the stand-in robot as the reader's."""
-    shutil.copy(six_joints.model, "arm.urdf")
+    Path(six_joints.model).copy("arm.urdf")
     page = (ROOT / "docs" / "your-robot.md").read_text().replace("\\\n", "")
     commands = [
         shlex.split(line, comments=True)[1:]

@@ -1,6 +1,6 @@
 import csv
 import json
-from dataclasses import replace
+from copy import replace
 
 import mujoco
 import numpy as np

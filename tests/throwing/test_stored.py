@@ -1,6 +1,5 @@
 """Folders as released versions wrote them. Never make them again: every version opens them."""
 
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +32,7 @@ def test_a_stored_database_still_hits_its_targets():
 
 
 def test_a_stored_tuning_folder_opens_whole_and_goes_on(tmp_path, robot):
-    tuner = Tuner(shutil.copytree(STORED / "tuning", tmp_path / "robot"))
+    tuner = Tuner((STORED / "tuning").copy(tmp_path / "robot"))
     log = tuner.log
     assert [entry.landing is None for entry in log.told] == [False] * 6 + [True]
     assert (len(log.waiting), log.undone[0].landing) == (1, [1.5, 0, 0])

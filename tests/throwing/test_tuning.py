@@ -1,6 +1,5 @@
 import json
 import resource
-import shutil
 import signal
 import subprocess
 import sys
@@ -53,7 +52,7 @@ def test_sixteen_noisy_throws_through_the_commands_reach_four_millimetres(
     assert "budget of 16 throws is spent" in simadapt("tune", "ask", "dir=r").err
     assert "Throws spent: 16 of 16" in simadapt("tune", "status", "dir=r").out
     assert (tmp_path / "r" / "status.png").stat().st_size > 10_000
-    shutil.move(tmp_path / "r", tmp_path / "moved")
+    (tmp_path / "r").move(tmp_path / "moved")
     assert true_errors(load_policy(tmp_path / "moved"), robot, tmp_path).mean() < 0.004
     assert simadapt("aim", "policy=moved", "x=1.5", "z=0.2", "out=shot").status == 0
     assert (

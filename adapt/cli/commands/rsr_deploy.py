@@ -33,8 +33,8 @@ from adapt.rsr.readers.poses import read_pose
 from adapt.rsr.robots.ros import RosRobot
 from adapt.rsr.robots.ros_config import RosConfig
 
-ConfigStore.instance().store(group="robot", name="ros", node=RosConfig)
-ConfigStore.instance().store(group="robot", name="own", node={"_target_": MISSING})
+ConfigStore.instance().store(group="robot", name="ros", node=RosConfig, replace=True)
+ConfigStore.instance().store(group="robot", name="own", node={"_target_": MISSING}, replace=True)
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Train and score every method of the paper's Table 2, and the product's own."""
 
-from dataclasses import dataclass, replace
+from copy import replace
+from dataclasses import dataclass
 
 from adapt.rsr.baselines.config import RECIPES, SHARES, CompareConfig
 from adapt.rsr.baselines.learning import studio, train_all, training_settings

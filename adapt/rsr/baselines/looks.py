@@ -1,7 +1,8 @@
 """The worlds that image methods train in. They share shapes and robots, and differ in looks."""
 
 import copy
-from dataclasses import dataclass, replace
+from copy import replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import mujoco

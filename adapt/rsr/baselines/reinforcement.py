@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import replace
+from copy import replace
 from typing import ClassVar
 
 import numpy as np

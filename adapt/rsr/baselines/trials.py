@@ -1,6 +1,7 @@
 """Play one episode with an image network, by the same rules as the product's own."""
 
-from dataclasses import dataclass, replace
+from copy import replace
+from dataclasses import dataclass
 
 import numpy as np
 

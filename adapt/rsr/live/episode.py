@@ -1,6 +1,7 @@
 """Check a policy against a robot, then drive it once."""
 
-from dataclasses import dataclass, field, replace
+from copy import replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,7 +45,7 @@ class LiveConfig(RoleConfig):
     control: ControlConfig = field(default_factory=_gentle_control)
 
 
-def load_policy(config: LiveConfig) -> tuple["Policy", Roles]:
+def load_policy(config: LiveConfig) -> tuple[Policy, Roles]:
     """The policy with its segmenter, and what that segmenter's classes mean."""
     from adapt.rsr.policy import Policy
     from adapt.rsr.segmenters.fcn import FcnSegmenter
@@ -75,7 +76,7 @@ def load_policy(config: LiveConfig) -> tuple["Policy", Roles]:
     )
 
 
-def run_episode(robot: Robot, policy: "Policy", roles: Roles, config: LiveConfig, out: Path) -> int:
+def run_episode(robot: Robot, policy: Policy, roles: Roles, config: LiveConfig, out: Path) -> int:
     """Drive to the target, logging to ``out``; gives the steps taken, or raises `Halt`."""
     robot.stop()
     frame, camera = robot.read().frame, robot.camera

@@ -69,7 +69,7 @@ def read_bag_frame(
 
 
 class _Bag:
-    def __init__(self, reader: "AnyReader", path: Path) -> None:
+    def __init__(self, reader: AnyReader, path: Path) -> None:
         self.reader, self.path = reader, path
         self.first: dict[str, Any] = {}
         self.began_ns: dict[str, int] = {}

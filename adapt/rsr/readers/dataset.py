@@ -34,7 +34,7 @@ class LabelledFolder:
     depth: dict[str, Path]
 
     @classmethod
-    def open(cls, folder: str | Path) -> "LabelledFolder":
+    def open(cls, folder: str | Path) -> LabelledFolder:
         """List the files, and read none but the class names."""
         folder = Path(folder)
         if not folder.is_dir():

@@ -40,7 +40,7 @@ def numbers(value: Any, what: str, *sizes: int) -> np.ndarray:
         value = value.get("data")
     try:
         flat = np.array(_flatten(value, depth=2), dtype=float)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         flat = np.array([np.nan])
     if flat.size not in sizes or not np.isfinite(flat).all():
         count = " or ".join(map(str, sizes))

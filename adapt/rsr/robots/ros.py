@@ -103,7 +103,7 @@ class RosRobot:
         for topic in (self._commands, self._states, *self._sensor.subscribers):
             topic.unregister()
 
-    def __enter__(self) -> "RosRobot":
+    def __enter__(self) -> RosRobot:
         return self
 
     def __exit__(self, *_: object) -> None:

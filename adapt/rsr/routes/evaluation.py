@@ -1,6 +1,7 @@
 """Evaluate a policy on a user's map or scene, with a planner's waypoints and alone."""
 
-from dataclasses import dataclass, field, replace
+from copy import replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -75,7 +76,7 @@ def evaluate(config: EvaluationConfig, out: Path) -> dict[str, Run]:
     return runs
 
 
-def make_course(policy: "Policy", site: Map, config: EvaluationConfig) -> Course:
+def make_course(policy: Policy, site: Map, config: EvaluationConfig) -> Course:
     """The course that ``config`` asks for, for this policy's robot."""
     task, scene = policy.task, site.scene
     if config.map and task.dims != 2:
@@ -95,7 +96,7 @@ def make_course(policy: "Policy", site: Map, config: EvaluationConfig) -> Course
 
 
 def drive_both_ways(
-    policy: "Policy", course: Course, base: BaseConfig, guarded: bool = True
+    policy: Policy, course: Course, base: BaseConfig, guarded: bool = True
 ) -> dict[str, Run]:
     """``rsr`` is given a planner's waypoints; ``policy_alone`` is given only the goal."""
     return {

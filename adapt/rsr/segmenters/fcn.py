@@ -51,7 +51,7 @@ class FcnSegmenter:
         save_stored(Path(folder), "segmenter", _VERSION, meta, weights)
 
     @classmethod
-    def load(cls, folder: Path) -> "FcnSegmenter":
+    def load(cls, folder: Path) -> FcnSegmenter:
         """Read what :meth:`save` wrote."""
         meta, weights = load_stored(Path(folder), "segmenter", _VERSION)
         try:

@@ -1,6 +1,7 @@
 """Train a segmenter on a user's labelled folder, and score it on frames that it did not see."""
 
-from dataclasses import dataclass, field, replace
+from copy import replace
+from dataclasses import dataclass, field
 from itertools import tee
 from pathlib import Path
 

@@ -37,7 +37,7 @@ class Review:
 
 
 def review_segmenter(
-    segmenter: "FcnSegmenter",
+    segmenter: FcnSegmenter,
     names: Sequence[str],
     read: Callable[[str], tuple[Frame, np.ndarray, Camera | None]],
     summary: str,

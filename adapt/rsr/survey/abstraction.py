@@ -1,6 +1,6 @@
 """The paper's simplification of a segmented frame: two balls, and the obstacles whole."""
 
-from dataclasses import replace
+from copy import replace
 
 import cv2
 import numpy as np

@@ -31,7 +31,7 @@ class Episode(Layout):
         """The instruction: it names the chosen target."""
         return Roles(self.agent, self.target)
 
-    def begin(self) -> tuple["StandInRobot", Physics]:
+    def begin(self) -> tuple[StandInRobot, Physics]:
         """The robot to hand to the pipeline, and the truth to keep from it."""
         physics = Physics(self.model, self.machine, self.start)
         return StandInRobot(self, physics), physics

@@ -1,6 +1,7 @@
 """What a user says about their arm and its tool."""
 
-from dataclasses import dataclass, field, replace
+from copy import replace
+from dataclasses import dataclass, field
 
 from adapt.errors import SimadaptError, check_choice, check_range
 
@@ -51,7 +52,7 @@ class RobotConfig:
     def is_pa10(self) -> bool:
         return self.model == "pa10" and self.joints == _PA10_JOINTS
 
-    def completed(self) -> "RobotConfig":
+    def completed(self) -> RobotConfig:
         """With the PA-10's figures filled in. They are no defaults, lest another arm get them."""
         if not self.is_pa10:
             return self

@@ -130,7 +130,7 @@ def _urdf_speeds(path: Path, names: list[str]) -> list[float]:
         joints = ElementTree.parse(path).getroot().findall("joint")
         limits = {joint.get("name"): joint.findall("limit") for joint in joints}
         speeds = [float(limits[name][0].attrib["velocity"]) for name in names]
-    except (ElementTree.ParseError, LookupError, ValueError):
+    except ElementTree.ParseError, LookupError, ValueError:
         speeds = [0.0]
     if not all(0 < speed < np.inf for speed in speeds):
         raise SimadaptError(f"robot.speed_limits=[..] is needed, in rad/s: {path} gives none")

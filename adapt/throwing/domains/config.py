@@ -1,6 +1,7 @@
 """The physics of a simulated domain."""
 
-from dataclasses import dataclass, replace
+from copy import replace
+from dataclasses import dataclass
 
 import numpy as np
 

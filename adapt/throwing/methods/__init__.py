@@ -39,7 +39,7 @@ class Method(Protocol):
 
 
 MethodFactory = Callable[[Policy, int, np.random.Generator], Method]
-Steps = Generator[Throws, tuple[Throws, np.ndarray], None]
+Steps = Generator[Throws, tuple[Throws, np.ndarray]]
 
 
 class Procedure:

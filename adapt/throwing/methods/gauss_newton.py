@@ -2,7 +2,8 @@
 Gauss-Newton, and throw next where the most is left to learn."""
 
 import functools
-from dataclasses import dataclass, replace
+from copy import replace
+from dataclasses import dataclass
 
 import numpy as np
 

@@ -1,7 +1,8 @@
 """The usual outside baseline: a Gaussian process on the landing error, inverted to aim."""
 
 import warnings
-from dataclasses import dataclass, replace
+from copy import replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,8 @@
 """The paper's method: retraining, with reward-weighted policy learning on the weights of DNN2 that
 changed most."""
 
-from dataclasses import dataclass, field, replace
+from copy import replace
+from dataclasses import dataclass, field
 
 import numpy as np
 

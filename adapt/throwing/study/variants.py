@@ -1,6 +1,7 @@
 """Every variant of the study, and the runs of each, which are cached as they finish."""
 
-from dataclasses import asdict, dataclass, field, replace
+from copy import replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 

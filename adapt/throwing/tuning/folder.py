@@ -2,7 +2,8 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from copy import replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from filelock import FileLock
@@ -47,7 +48,7 @@ class Tuner:
         self.start = Policy.load(self.folder / "start")
 
     @classmethod
-    def create(cls, folder: Path | str, config: TuningConfig | None = None) -> "Tuner":
+    def create(cls, folder: Path | str, config: TuningConfig | None = None) -> Tuner:
         folder, config = Path(folder), config or TuningConfig()
         method = config.methods[0]
         budget, settings = config.budget_of(method), asdict(getattr(config, method))

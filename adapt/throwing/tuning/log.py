@@ -68,7 +68,7 @@ class Log:
         save_stored(folder, "tuning", FORMAT_VERSION, asdict(self))
 
     @classmethod
-    def load(cls, folder: Path) -> "Log":
+    def load(cls, folder: Path) -> Log:
         meta, _ = load_stored(folder, "tuning", FORMAT_VERSION)
         try:
             lists: dict[str, Any] = {

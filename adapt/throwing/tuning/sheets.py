@@ -64,7 +64,7 @@ def untold(log: Log, measurements: Sequence[Measurement]) -> Sequence[Measuremen
 
     spent = len(log.told)
     for repeated in range(min(spent, len(measurements)), 0, -1):
-        if all(map(same, measurements, range(spent - repeated + 1, spent + 1))):
+        if all(map(same, measurements, range(spent - repeated + 1, spent + 1), strict=False)):
             measurements = measurements[repeated:]
             break
     if not measurements:

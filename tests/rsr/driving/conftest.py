@@ -28,14 +28,20 @@ def ros(tmp_path_factory):
     """A roscore of its own on loopback; gives the environment for its nodes, and its API."""
     if not shutil.which("roscore"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("install .ci/ros-packages")
+    if [name for _, name in socket.if_nameindex()] != ["lo"]:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "ROS starts only in a network that has nothing but loopback, which ./run test makes"
+        )
     home = tmp_path_factory.mktemp("ros")
-    # The usual roscore.xml starts rosout, which listens on every interface whatever ROS_IP says.
+    # The usual roscore.xml also starts rosout, which no test needs.
     (home / "roscore.xml").write_text('<launch><param name="rosversion" value="1"/></launch>')
+    (home / "python_logging.conf").symlink_to("/etc/ros/python_logging.conf")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     uri = f"http://127.0.0.1:{port}"
     env = {name: value for name, value in os.environ.items() if not name.startswith("ROS_")}
-    env |= {"ROS_IP": "127.0.0.1", "ROS_MASTER_URI": uri, "OMP_NUM_THREADS": "1"}
+    # With a host name in place of ROS_IP, rospy looks its own addresses up through netifaces.
+    env |= {"ROS_HOSTNAME": "localhost", "ROS_MASTER_URI": uri, "OMP_NUM_THREADS": "1"}
     env |= {"ROS_HOME": str(home), "ROS_ETC_DIR": str(home)}
     master = xmlrpc.client.ServerProxy(uri)
 
@@ -45,7 +51,8 @@ def ros(tmp_path_factory):
         except OSError:
             return False
 
-    with subprocess.Popen(["roscore", "-p", str(port)], env=env, stdout=subprocess.DEVNULL) as core:
+    command = ["roscore", "-p", str(port)]
+    with master, subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL) as core:
         try:
             assert wait_until(is_up, 60), "roscore did not start"
             yield env, master

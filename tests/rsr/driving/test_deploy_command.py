@@ -3,7 +3,7 @@ import signal
 import socket
 import subprocess
 import sys
-from dataclasses import replace
+from copy import replace
 from pathlib import Path
 from subprocess import PIPE
 

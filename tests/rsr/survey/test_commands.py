@@ -52,7 +52,7 @@ def test_mujoco_finds_the_obstacle_and_the_target_where_they_are(view, simadapt,
     assert scene_json("s")["classes"][1] == AWKWARD
     assert np.array_equal(Image.open("s/mask.png"), seen.boxes)
     assert np.allclose(np.loadtxt("s/pose.txt"), seen.pose, atol=1e-3)
-    assert Image.open("s/overlay.png").width > 1280
+    assert np.array(Image.open("s/overlay.png")).shape[1] > 1280
     model = mujoco.MjModel.from_xml_path("s/scene.xml")
     data = mujoco.MjData(model)
     mujoco.mj_forward(model, data)
