@@ -7,7 +7,7 @@ import numpy as np
 
 from adapt.errors import check_choice, check_range
 from adapt.throwing.ballistics import fly, launch_speed
-from adapt.throwing.encoding import release_states
+from adapt.throwing.database.encoding import release_states
 from adapt.throwing.network import Network, levenberg_marquardt
 from adapt.throwing.policy import Policy
 

@@ -12,7 +12,7 @@ which is linear in unknown weights, and nearly one-dimensional however wide the 
 import numpy as np
 
 from adapt.throwing.ballistics import GRAVITY, fly
-from adapt.throwing.encoding import release_states
+from adapt.throwing.database.encoding import release_states
 from adapt.throwing.policy import Policy, kinematic_landings
 from adapt.throwing.regression import Posterior, regress
 

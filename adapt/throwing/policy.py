@@ -8,10 +8,10 @@ import numpy as np
 from adapt.storage import load_stored, save_stored
 from adapt.throwing.ballistics import fly
 from adapt.throwing.codecs import Codec
-from adapt.throwing.encoding import decode, release_states
+from adapt.throwing.database.encoding import decode, release_states
+from adapt.throwing.database.workspace import Workspace
 from adapt.throwing.motion import Motions
 from adapt.throwing.network import Network
-from adapt.throwing.reach import Workspace
 from adapt.throwing.targets import Box, Field
 
 FORMAT_VERSION = 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from adapt.throwing.reach import Workspace
+from adapt.throwing.database.workspace import Workspace
 from adapt.throwing.regression import regress
 from adapt.throwing.targets import Field
 

@@ -6,10 +6,10 @@ import torch
 from adapt.cache import cache_folder
 from adapt.throwing.ballistics import fly
 from adapt.throwing.database import DatabaseConfig
+from adapt.throwing.database.encoding import decode, encode
+from adapt.throwing.database.releases import plan_releases
 from adapt.throwing.domains.kinematic import KinematicDomain
-from adapt.throwing.encoding import decode, encode
 from adapt.throwing.network import Network, levenberg_marquardt
-from adapt.throwing.planning import plan_releases
 from adapt.throwing.pretraining import pretrain
 from adapt.throwing.safety import faults
 

@@ -7,9 +7,9 @@ import pytest
 
 from adapt.storage import load_stored
 from adapt.throwing.database import Database
+from adapt.throwing.database.encoding import decode
 from adapt.throwing.domains.config import DomainConfig
 from adapt.throwing.domains.kinematic import KinematicDomain
-from adapt.throwing.encoding import decode
 from adapt.throwing.export import aim
 from adapt.throwing.tuning.folder import Tuner, load_policy
 

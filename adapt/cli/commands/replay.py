@@ -31,7 +31,7 @@ class Config:
 
 
 def run(config: Config, out: Path) -> None:
-    from adapt.throwing.replay import render_replay
+    from adapt.throwing.reports.replay import render_replay
 
     policy, domain = load_policy(config.policy), config.domain
     if domain is None and Path(config.policy, "domain.json").exists():

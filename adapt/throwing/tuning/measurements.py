@@ -6,7 +6,7 @@ import numpy as np
 
 from adapt.errors import SimadaptError
 from adapt.throwing.ballistics import GRAVITY, fly
-from adapt.throwing.encoding import release_states
+from adapt.throwing.database.encoding import release_states
 from adapt.throwing.policy import Policy
 from adapt.throwing.tuning.log import Entry
 

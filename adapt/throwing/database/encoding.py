@@ -9,8 +9,8 @@ import numpy as np
 
 import dmp
 from adapt.throwing.arms.arm import Arm
+from adapt.throwing.database.releases import Releases, joint_paths
 from adapt.throwing.motion import KNOTS, RELEASE_KNOT, Motions
-from adapt.throwing.planning import Releases, joint_paths
 
 N_WEIGHTS = 20
 N_VALUES = 3 * (N_WEIGHTS + 2) + 1

@@ -12,9 +12,9 @@ from adapt.storage import load_stored, save_stored
 from adapt.throwing.arms.assembly import build_arm
 from adapt.throwing.arms.config import RobotConfig, ToolConfig
 from adapt.throwing.ballistics import launch_speed
-from adapt.throwing.encoding import decode, encode, release_states
-from adapt.throwing.planning import plan_releases
-from adapt.throwing.reach import Workspace, work_out
+from adapt.throwing.database.encoding import decode, encode, release_states
+from adapt.throwing.database.releases import plan_releases
+from adapt.throwing.database.workspace import Workspace, work_out
 from adapt.throwing.safety import kinematic_faults
 from adapt.throwing.targets import TargetsConfig
 

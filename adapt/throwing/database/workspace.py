@@ -8,10 +8,10 @@ import numpy as np
 
 from adapt.errors import SimadaptError
 from adapt.throwing.arms.arm import Arm
-from adapt.throwing.encoding import decode, encode
-from adapt.throwing.planning import plan_releases
+from adapt.throwing.database.encoding import decode, encode
+from adapt.throwing.database.release_pose import widest_style
+from adapt.throwing.database.releases import plan_releases
 from adapt.throwing.safety import faults
-from adapt.throwing.style import widest_style
 from adapt.throwing.targets import Box, TargetsConfig
 
 _EXTRA_HEIGHT_M = 0.05

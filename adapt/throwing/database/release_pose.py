@@ -9,8 +9,8 @@ import numpy as np
 from adapt.errors import SimadaptError
 from adapt.throwing.arms.arm import Arm
 from adapt.throwing.ballistics import GRAVITY, fly
-from adapt.throwing.encoding import decode, encode
-from adapt.throwing.planning import Releases, plan_releases
+from adapt.throwing.database.encoding import decode, encode
+from adapt.throwing.database.releases import Releases, plan_releases
 from adapt.throwing.safety import faults, kinematic_faults
 
 _PACES = {1.0: 1.0, 0.75: 1.3, 1.4: 1.3, 2.0: 1.3}  # and how many times wider each must cover
