@@ -13,10 +13,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+from adapt.cameras.poses import read_pose
 from adapt.report import format_table
 from adapt.rsr.controller import ControlConfig
 from adapt.rsr.live.episode import LiveConfig, load_policy, run_episode
-from adapt.rsr.readers.poses import read_pose
 from adapt.rsr.robots.drive import Halt
 from adapt.rsr.robots.ros import RosRobot
 from adapt.rsr.robots.ros_config import RosConfig

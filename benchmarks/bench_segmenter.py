@@ -15,10 +15,10 @@ import cv2
 import numpy as np
 import torch
 
+from adapt.cameras.calibration import read_calibration
+from adapt.cameras.depth import SensorConfig
 from adapt.report import format_table
-from adapt.rsr.readers.calibration import read_calibration
 from adapt.rsr.readers.dataset import LabelledFolder
-from adapt.rsr.readers.depth import SensorConfig
 from adapt.rsr.segmenters import SegmenterConfig
 from adapt.rsr.segmenters.from_folder import FolderConfig
 from adapt.rsr.segmenters.metrics import class_iou

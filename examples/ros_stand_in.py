@@ -17,10 +17,10 @@ from pathlib import Path
 
 import numpy as np
 
-from adapt.rsr.readers.poses import write_pose
+from adapt.cameras.poses import write_pose
+from adapt.ros.node import message_type, start_node, wait_until
 from adapt.rsr.robots.ros_bodies import RosArm, RosBase
 from adapt.rsr.robots.ros_config import RosConfig
-from adapt.rsr.robots.ros_node import message_type, start_node, wait_until
 from adapt.rsr.task import Manipulation, Navigation
 from adapt.rsr.worlds.config import WorldConfig
 from adapt.rsr.worlds.world import World

@@ -25,11 +25,11 @@ from typing import Any
 from hydra.core.config_store import ConfigStore
 from omegaconf import MISSING
 
+from adapt.cameras.poses import read_pose
 from adapt.cli.configs import plug_in
 from adapt.errors import SimadaptError
 from adapt.results import staged_results
 from adapt.rsr.live.episode import LiveConfig, load_policy, run_episode
-from adapt.rsr.readers.poses import read_pose
 from adapt.rsr.robots.ros import RosRobot
 from adapt.rsr.robots.ros_config import RosConfig
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from adapt.cameras.calibration import Calibration
+from adapt.cameras.depth import SensorConfig
+from adapt.cameras.images import check_same_size, read_rgb
 from adapt.errors import SimadaptError
 from adapt.rsr.camera import Camera, Frame
-from adapt.rsr.readers.calibration import Calibration
-from adapt.rsr.readers.depth import SensorConfig
 from adapt.rsr.readers.frames import read_frame
-from adapt.rsr.readers.images import check_same_size, read_rgb
 from adapt.rsr.readers.labelme import LabelMe, labelme_classes
 from adapt.rsr.readers.labels import find_classes, read_classes, read_labels
 

@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-import numpy as np
-
+from adapt.cameras.calibration import Calibration, read_calibration
+from adapt.cameras.depth import SensorConfig
+from adapt.cameras.images import read_raw_depth, read_rgb
+from adapt.cameras.rgbd import assemble_frame
 from adapt.rsr.camera import Camera, Frame
-from adapt.rsr.readers.calibration import Calibration, read_calibration
-from adapt.rsr.readers.depth import SensorConfig, to_metres
-from adapt.rsr.readers.images import check_same_size, read_raw_depth, read_rgb
 
 
 def read_frame(
@@ -21,18 +20,3 @@ def read_frame(
     if not isinstance(calibration, Calibration):
         calibration = read_calibration(calibration, sensor.rectified)
     return assemble_frame(read_rgb(rgb), read_raw_depth(depth), calibration, sensor, (rgb, depth))
-
-
-def assemble_frame(
-    colour: np.ndarray,
-    raw_depth: np.ndarray,
-    calibration: Calibration,
-    sensor: SensorConfig,
-    sources: tuple[object, object],
-    time_s: float = 0.0,
-) -> tuple[Frame, Camera]:
-    """Check that the three belong together. ``sources`` name the two images in messages."""
-    check_same_size(sources[1], raw_depth, sources[0], colour)
-    camera = calibration.camera(colour.shape[1], colour.shape[0])
-    scale = sensor.scale(raw_depth, calibration.depth_scale, sources[1])
-    return Frame(colour, to_metres(raw_depth, scale), time_s), camera

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
+from adapt.cameras.images import check_size, open_image, read_rgb
+from adapt.documents import numbers, read_document
 from adapt.errors import SimadaptError
-from adapt.rsr.readers.documents import numbers, read_document
-from adapt.rsr.readers.images import check_size, open_image, read_rgb
 from adapt.rsr.segmenters import UNLABELLED
 
 IGNORED = "__ignore__"

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from adapt.cameras.images import open_image
 from adapt.errors import SimadaptError
-from adapt.rsr.readers.images import open_image
 from adapt.rsr.readers.labelme import IGNORED, LabelMe
 from adapt.rsr.segmenters import UNLABELLED
 from adapt.table_rows import read_text

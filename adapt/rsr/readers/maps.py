@@ -5,10 +5,10 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
+from adapt.cameras.images import open_image
+from adapt.documents import numbers, read_document
 from adapt.errors import SimadaptError, check_choice, check_range
 from adapt.rsr.grid import Grid
-from adapt.rsr.readers.documents import numbers, read_document
-from adapt.rsr.readers.images import open_image
 from adapt.rsr.scene import Scene
 
 _WALL_M = 1.0

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from adapt.errors import SimadaptError
+from adapt.ros.camera import RosCamera
+from adapt.ros.node import message_type, start_node, wait_until
 from adapt.rsr.controller import ControlConfig
 from adapt.rsr.robots import Reading
 from adapt.rsr.robots.drive import Halt
 from adapt.rsr.robots.ros_bodies import RosArm, RosBase
-from adapt.rsr.robots.ros_camera import RosCamera
 from adapt.rsr.robots.ros_config import RosConfig
-from adapt.rsr.robots.ros_node import message_type, start_node, wait_until
 from adapt.rsr.task import Task
 
 _PARTING_STOPS, _PARTING_GAP_S = 3, 0.05

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from adapt.ros.node import message_type
 from adapt.rsr.robots.arm import ArmConfig
 from adapt.rsr.robots.base import BaseConfig
 from adapt.rsr.robots.ros_config import RosConfig
-from adapt.rsr.robots.ros_node import message_type
 
 
 class RosBase:

@@ -3,17 +3,16 @@
 from dataclasses import dataclass, field
 
 from adapt.errors import SimadaptError, check_range
-from adapt.rsr.readers.depth import SensorConfig
+from adapt.ros.camera import CameraTopics
 
 _UR_JOINTS = ("shoulder_pan", "shoulder_lift", "elbow", "wrist_1", "wrist_2", "wrist_3")
 
 
 @dataclass
-class RosConfig(SensorConfig):
+class RosConfig(CameraTopics):
     """Topics, by default those of a RealSense camera with a TurtleBot or a Universal Robots arm.
 
     Attributes:
-        depth: registered to ``rgb``. Either may be a ``compressed`` or ``compressedDepth`` topic.
         odometry, velocity: a base's Odometry, and the Twist that drives it.
         joint_states, trajectory: an arm's JointState, and the JointTrajectory that drives it.
         joints: the arm's joint names, from the base outwards.
@@ -22,9 +21,6 @@ class RosConfig(SensorConfig):
         python_path: where rospy is, if it is not on Python's own path.
     """
 
-    rgb: str = "/camera/color/image_raw"
-    depth: str = "/camera/aligned_depth_to_color/image_raw"
-    camera_info: str = "/camera/color/camera_info"
     odometry: str = "/odom"
     velocity: str = "/cmd_vel"
     joint_states: str = "/joint_states"

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from adapt.cameras.calibration import read_calibration
+from adapt.cameras.depth import SensorConfig
+from adapt.cameras.poses import read_pose
 from adapt.errors import SimadaptError, check_choice, check_range
 from adapt.progress import progress
 from adapt.rsr.camera import Camera, Frame
-from adapt.rsr.readers.calibration import read_calibration
 from adapt.rsr.readers.dataset import LabelledFolder
-from adapt.rsr.readers.depth import SensorConfig
-from adapt.rsr.readers.poses import read_pose
 from adapt.rsr.segmenters.config import SegmenterConfig
 from adapt.rsr.segmenters.review import Review, review_segmenter
 from adapt.rsr.survey.cleaning import despeckle

@@ -4,17 +4,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from adapt.cameras.bags import BagTopics, read_bag_frame
+from adapt.cameras.depth import SensorConfig
+from adapt.cameras.images import check_same_size
+from adapt.cameras.poses import read_pose, write_pose
 from adapt.errors import SimadaptError, check_range
 from adapt.rsr.camera import Frame
 from adapt.rsr.mjcf import scene_to_mjcf
 from adapt.rsr.painting import save_png
-from adapt.rsr.readers.bags import BagTopics, read_bag_frame
-from adapt.rsr.readers.depth import SensorConfig
 from adapt.rsr.readers.frames import read_frame
-from adapt.rsr.readers.images import check_same_size
 from adapt.rsr.readers.labelme import labelme_classes
 from adapt.rsr.readers.labels import checked_classes, find_classes, read_classes, read_labels
-from adapt.rsr.readers.poses import read_pose, write_pose
 from adapt.rsr.segmenters import Segmenter
 from adapt.rsr.survey.config import SurveyConfig
 from adapt.rsr.survey.overlay import draw_overlay

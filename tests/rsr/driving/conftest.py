@@ -7,7 +7,7 @@ import xmlrpc.client
 import numpy as np
 import pytest
 
-from adapt.rsr.robots.ros_node import wait_until
+from adapt.ros.node import wait_until
 from adapt.rsr.scene import Scene
 from adapt.rsr.simulation import SimulationConfig
 from adapt.rsr.task import Navigation

@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 
 from adapt.errors import SimadaptError
+from adapt.ros.node import message_type, start_node, wait_until
 from adapt.rsr.controller import ControlConfig, Controller
 from adapt.rsr.deployment import deploy
 from adapt.rsr.perception import Roles
@@ -22,7 +23,6 @@ from adapt.rsr.robots.arm import ArmConfig
 from adapt.rsr.robots.base import BaseConfig
 from adapt.rsr.robots.ros import RosRobot
 from adapt.rsr.robots.ros_config import RosConfig
-from adapt.rsr.robots.ros_node import message_type, start_node, wait_until
 from adapt.rsr.scene import Scene
 from adapt.rsr.task import Manipulation, Navigation
 

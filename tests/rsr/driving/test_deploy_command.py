@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from scipy.spatial.transform import Rotation
 
-from adapt.rsr.robots.ros_node import wait_until
+from adapt.ros.node import wait_until
 from adapt.rsr.segmenters import SegmenterConfig
 from adapt.rsr.segmenters.training import train_segmenter
 from adapt.rsr.task import Navigation

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from adapt.cameras.depth import SensorConfig
 from adapt.errors import SimadaptError
 from adapt.rsr.readers.dataset import LabelledFolder
-from adapt.rsr.readers.depth import SensorConfig
 from adapt.rsr.readers.labels import read_classes, read_labels
 
 CLASSES = ("background", "box", "cup")

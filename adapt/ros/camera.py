@@ -1,27 +1,42 @@
 """An RGB-D camera on three ROS topics."""
 
 from collections import deque
+from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
 import numpy as np
 
+from adapt.cameras.camera import Camera, Frame
+from adapt.cameras.depth import SensorConfig, to_metres
+from adapt.cameras.messages import decode_calibration, decode_raw_depth, decode_rgb
+from adapt.cameras.rgbd import assemble_frame
 from adapt.errors import SimadaptError
-from adapt.rsr.camera import Camera, Frame
-from adapt.rsr.readers.depth import to_metres
-from adapt.rsr.readers.frames import assemble_frame
-from adapt.rsr.readers.messages import decode_calibration, decode_raw_depth, decode_rgb
-from adapt.rsr.robots.ros_config import RosConfig
-from adapt.rsr.robots.ros_node import message_type
+from adapt.ros.node import message_type
 
 _MOST_SKEW_S = 0.05
 _BUFFER_BYTES = 2**25  # with less than an image, rospy delivers old ones however short its queue
 
 
+@dataclass
+class CameraTopics(SensorConfig):
+    """A camera's topics, by default those of a RealSense.
+
+    Attributes:
+        rgb, depth: Images, or ``compressed`` and ``compressedDepth`` topics. Depth is registered
+            to the colour.
+        camera_info: the colour camera's CameraInfo.
+    """
+
+    rgb: str = "/camera/color/image_raw"
+    depth: str = "/camera/aligned_depth_to_color/image_raw"
+    camera_info: str = "/camera/color/camera_info"
+
+
 class RosCamera:
     """Keeps the last few messages, and decodes only those that a control step uses."""
 
-    def __init__(self, rospy: Any, config: RosConfig) -> None:
+    def __init__(self, rospy: Any, config: CameraTopics) -> None:
         self._config, self._depth_scale = config, 1.0
         self._rgb: deque[Any] = deque(maxlen=5)
         self._depth: deque[Any] = deque(maxlen=5)

@@ -6,12 +6,12 @@ from itertools import islice, product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from adapt.cameras import messages
+from adapt.cameras.calibration import read_calibration
+from adapt.cameras.camera import Camera, Frame
+from adapt.cameras.depth import SensorConfig
+from adapt.cameras.rgbd import assemble_frame
 from adapt.errors import SimadaptError
-from adapt.rsr.camera import Camera, Frame
-from adapt.rsr.readers import messages
-from adapt.rsr.readers.calibration import read_calibration
-from adapt.rsr.readers.depth import SensorConfig
-from adapt.rsr.readers.frames import assemble_frame
 
 if TYPE_CHECKING:
     from rosbags.highlevel import AnyReader

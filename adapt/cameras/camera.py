@@ -1,4 +1,4 @@
-"""A calibrated RGB-D camera, and the paper's map from pixels to the robot's frame.
+"""A calibrated camera and its frames, and the map between pixels and points.
 
 The camera's frame is OpenCV's optical one: x right, y down, z forward. Pixel ``(u, v)`` is
 (column, row), with the centre of the first pixel at ``(0, 0)``. Depth is z, not range.
@@ -11,7 +11,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from adapt.rsr.lens import Lens, undistorted
+from adapt.cameras.lens import Lens, undistorted
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +37,6 @@ class Frame:
 def resize_nearest(image: np.ndarray, width: int, height: int) -> np.ndarray:
     """Resample a mask or a depth image, taking the pixel nearest to each new centre."""
     return cv2.resize(image, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
-
-
-def fill_small_holes(depth: np.ndarray) -> np.ndarray:
-    """A pixel without depth takes the nearest of its neighbours, which errs towards blocking."""
-    far = np.nan_to_num(_measured(depth), nan=1e9, copy=False)
-    filled = np.where(far < 1e9, far, cv2.erode(far, np.ones((3, 3), np.uint8)))
-    return np.where(filled < 1e9, filled, np.float32(0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,13 +75,13 @@ class Camera:
 
     def back_project(self, depth: np.ndarray) -> np.ndarray:
         """Equation 5, ``p = R z M^-1 (u, v, 1) + T``: ``(H, W, 3)`` points, NaN without depth."""
-        z = _measured(depth)
+        z = measured(depth)
         points = cv2.multiply(self.rays, cv2.merge([z, z, z]))
         return cv2.transform(points, np.column_stack([np.eye(3), self.position]))
 
     def heights(self, depth: np.ndarray) -> np.ndarray:
         """The z of :meth:`back_project` alone, ``(H, W)``."""
-        return self.rays[..., 2] * _measured(depth) + np.float32(self.position[2])
+        return self.rays[..., 2] * measured(depth) + np.float32(self.position[2])
 
     def depths(self, points: np.ndarray) -> np.ndarray:
         """The depth at which the camera would see each of ``(..., 3)`` points."""
@@ -122,5 +115,6 @@ class Camera:
         return replace(self, camera_to_robot=camera_to_robot)
 
 
-def _measured(depth: np.ndarray) -> np.ndarray:
+def measured(depth: np.ndarray) -> np.ndarray:
+    """Depth ``(H, W)`` as float32, with NaN for every way of saying that nothing was measured."""
     return np.where((depth > 0) & (depth < np.inf), depth, np.nan).astype(np.float32, copy=False)

@@ -6,9 +6,9 @@ import pytest
 import yaml
 from scipy.spatial.transform import Rotation
 
+from adapt.cameras.calibration import read_calibration
+from adapt.cameras.poses import read_pose, write_pose
 from adapt.errors import SimadaptError
-from adapt.rsr.readers.calibration import read_calibration
-from adapt.rsr.readers.poses import read_pose, write_pose
 
 K = np.array([[610.5, 0, 331.25], [0, 608.0, 247.5], [0, 0, 1]])
 D = [0.12, -0.2, 1e-05, -0.002, 0.07]

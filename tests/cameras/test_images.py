@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from adapt.cameras.depth import SensorConfig, to_metres
+from adapt.cameras.images import read_raw_depth, read_rgb
 from adapt.errors import SimadaptError
-from adapt.rsr.readers.depth import SensorConfig, to_metres
-from adapt.rsr.readers.images import read_raw_depth, read_rgb
 
 DEPTH = np.array([[0, 800, 1200], [65535, 950, 40000]], np.uint16)
 

@@ -7,9 +7,9 @@ import pytest
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
+from adapt.cameras.bags import BagTopics, read_bag_frame
+from adapt.cameras.messages import decode_raw_depth, decode_rgb
 from adapt.errors import SimadaptError
-from adapt.rsr.readers.bags import BagTopics, read_bag_frame
-from adapt.rsr.readers.messages import decode_raw_depth, decode_rgb
 
 RGB = np.random.default_rng(0).integers(0, 256, (6, 8, 3), np.uint8)
 K = np.array([[50, 0, 3.5], [0, 51, 2.5], [0, 0, 1]])

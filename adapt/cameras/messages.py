@@ -5,9 +5,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from adapt.cameras.calibration import Calibration, parse_calibration
+from adapt.cameras.images import check_size, read_raw_depth, read_rgb
 from adapt.errors import SimadaptError
-from adapt.rsr.readers.calibration import Calibration, parse_calibration
-from adapt.rsr.readers.images import check_size, read_raw_depth, read_rgb
 
 _DEPTH_TYPES = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4", "64FC1": "f8"}
 _COLOURS = {

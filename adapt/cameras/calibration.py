@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from adapt.cameras.calibration_files import read_keys
+from adapt.cameras.camera import Camera
+from adapt.documents import numbers
 from adapt.errors import SimadaptError
-from adapt.rsr.camera import Camera
-from adapt.rsr.readers.documents import numbers, read_document
 from adapt.tables import read_table
 
 # Keys are compared in lower case and without underscores.
@@ -48,7 +49,7 @@ def read_calibration(path: str | Path, rectified: bool = False) -> Calibration:
     """Read any supported format. ``rectified`` says that the images are already undistorted."""
     path = Path(path)
     if path.suffix.lower() in (".json", ".yaml", ".yml", ".xml"):
-        return parse_calibration(read_document(path), str(path), rectified)
+        return parse_calibration(read_keys(path), str(path), rectified)
     return parse_calibration({"K": read_table(path).values}, str(path))
 
 

@@ -1,0 +1,12 @@
+"""Cameras, and the files and messages that they come in. It knows no skill and no robot.
+
+Others may use these modules:
+
+- ``camera``: `Camera` and `Frame`, and the map between pixels and points.
+- ``calibration``: intrinsics, as calibration tools and drivers save them.
+- ``poses``: the camera's pose in a text file.
+- ``images``: colour and depth files.
+- ``depth``: the unit of stored depth.
+- ``rgbd``: a frame from colour, depth and a calibration that belong together.
+- ``messages`` and ``bags``: the same from ROS 1 and ROS 2, with no ROS installed.
+"""
