@@ -37,7 +37,7 @@ class Curves:
         xp = namespace(s)
         pieces = len(self.coefficients)
         position = s * pieces
-        index = position.astype(np.intp) if xp is np else position.long()  # type: ignore[attr-defined]
+        index = position.astype(np.intp) if xp is np else position.long()
         index = index.clip(max=pieces - 1)
         u = position - index
         square = u * u

@@ -89,7 +89,7 @@ class Primitive:
         changes = {name: value for name, value in given.items() if value is not None}
         primitive = self
         if duration is not None:
-            primitive = replace(self, duration=duration)  # type: ignore[arg-type]
+            primitive = replace(self, duration=duration)
             old, new = (per_dimension(each.duration) for each in (self, primitive))
             for name in ("start_velocity", "goal_velocity"):
                 if (velocity := getattr(primitive, name)) is not None:

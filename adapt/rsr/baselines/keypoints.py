@@ -73,7 +73,7 @@ class KeypointNetwork(nn.Module):
         rings = task.view_m * np.stack([_RINGS.real, _RINGS.imag], -1)
         for name, value in {"_size": size, "_middle": (low + high) / 2, "_rings": rings}.items():
             self.register_buffer(name, torch.tensor(value, dtype=torch.float32), persistent=False)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def look(self, images: torch.Tensor, targets: torch.Tensor) -> Sighting:
         """From (N, rows, columns, 3) uint8 images, and the number of each one's target."""

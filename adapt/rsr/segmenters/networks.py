@@ -103,7 +103,7 @@ class Vgg16Fcn(nn.Module):
 
 def channels_last(network: nn.Module) -> nn.Module:
     """Lay the weights out like images, in which order the CPU's convolutions are fastest."""
-    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network.to(memory_format=torch.channels_last)
 
 
 def for_inference(network: nn.Module) -> nn.Module:
