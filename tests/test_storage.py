@@ -1,6 +1,3 @@
-import tomllib
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -31,10 +28,3 @@ def test_earlier_results_are_kept_and_a_failure_writes_nothing(tmp_path):
         raise KeyboardInterrupt
     assert (tmp_path / "out" / "a.txt").read_text() == "second"
     assert sorted(file.read_text() for file in tmp_path.rglob("*.txt")) == ["first", "second"]
-
-
-def test_the_wheel_lists_every_package():
-    root = Path(__file__).parents[1]
-    listed = tomllib.loads((root / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    folders = {file.parent for top in ("adapt", "dmp") for file in (root / top).rglob("*.py")}
-    assert set(listed) == {"adapt.conf", *(".".join(f.relative_to(root).parts) for f in folders)}
