@@ -7,20 +7,20 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from dmp.control.obstacles import Obstacles
+from dmp.control.stepping import State, Stepper
+from dmp.core.motion import Motion
+from dmp.discrete.fitting import fit, fit_many
+from dmp.discrete.limits import shortest_duration
+from dmp.discrete.primitive import Primitive
 from dmp.errors import DMPError
-from dmp.fitting import fit, fit_many
-from dmp.limits import shortest_duration
-from dmp.motion import Motion
-from dmp.obstacles import Obstacles
-from dmp.primitive import Primitive
-from dmp.rhythmic import Rhythmic
-from dmp.rhythmic_fitting import fit_rhythmic
-from dmp.stepping import State, Stepper
+from dmp.rhythmic.fitting import fit_rhythmic
+from dmp.rhythmic.primitive import Rhythmic
 
 if TYPE_CHECKING:
     from dmp.files import load, load_with_metadata, save
-    from dmp.orientation import OrientationMotion, OrientationPrimitive, fit_orientation
-    from dmp.pose import PoseMotion, PosePrimitive, fit_pose
+    from dmp.orientation.pose import PoseMotion, PosePrimitive, fit_pose
+    from dmp.orientation.primitive import OrientationMotion, OrientationPrimitive, fit_orientation
 
 __all__ = [
     "DMPError",
@@ -48,7 +48,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """Import what needs SciPy on first use, because that takes longer than all the rest."""
-    for module in ("orientation", "pose", "files") if name in __all__ else ():
+    for module in ("orientation.primitive", "orientation.pose", "files") if name in __all__ else ():
         if value := getattr(import_module(f"dmp.{module}"), name, None):
             return value
     raise AttributeError(f"module 'dmp' has no attribute {name!r}")

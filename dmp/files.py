@@ -10,11 +10,11 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from dmp.arrays import finite
+from dmp.discrete.primitive import Primitive
 from dmp.errors import DMPError
-from dmp.orientation import OrientationPrimitive
-from dmp.pose import PosePrimitive
-from dmp.primitive import Primitive
-from dmp.rhythmic import Rhythmic
+from dmp.orientation.pose import PosePrimitive
+from dmp.orientation.primitive import OrientationPrimitive
+from dmp.rhythmic.primitive import Rhythmic
 
 FORMAT = "dmp"
 VERSION = 1  # Weights mean something only with the gains and kernels of their version.

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from adapt.errors import SimadaptError
 from adapt.recordings.columns import find_column
 from adapt.recordings.reading import ReadOptions, Recording
-from dmp.rotations import continuous
+from dmp.orientation.rotations import continuous
 
 UNIT_TOLERANCE = 0.01  # Quaternions that were typed or saved with two decimals pass.
 

@@ -22,8 +22,8 @@ from omegaconf import MISSING
 
 from adapt.errors import check_range
 from adapt.recordings import ReadOptions, fit_recordings
-from dmp.basis import MAX_WEIGHTS
-from dmp.least_squares import SMOOTHING
+from dmp.core.kernels import MAX_WEIGHTS
+from dmp.core.least_squares import SMOOTHING
 
 
 @dataclass

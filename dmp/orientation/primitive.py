@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from dmp.arrays import Array
+from dmp.control.stepping import State
+from dmp.core.motion import Motion
+from dmp.discrete.fitting import fit, fit_many
+from dmp.discrete.primitive import Primitive
 from dmp.errors import DMPError
-from dmp.fitting import fit, fit_many
-from dmp.motion import Motion
-from dmp.primitive import Primitive
-from dmp.rotations import angular_rates, unroll, vector_near
-from dmp.stepping import State
+from dmp.orientation.rotations import angular_rates, unroll, vector_near
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dmp.arrays import Array, positive, spread
+from dmp.core.spring import OMEGA, free_response
+from dmp.discrete.primitive import Primitive
 from dmp.errors import DMPError
-from dmp.primitive import Primitive
-from dmp.rhythmic import Rhythmic
-from dmp.spring import OMEGA, free_response
+from dmp.rhythmic.primitive import Rhythmic
 
 _ANCHOR = -3  # In both kinds of primitive, the coefficient that follows the goal or the centre.
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dmp.arrays import Array, finite, positive, spread
+from dmp.control.stepping import State
 from dmp.errors import DMPError
-from dmp.stepping import State
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from dmp.arrays import finite, first_tensor, positive, spread
-from dmp.basis import check_count
+from dmp.core.kernels import check_count
 from dmp.errors import DMPError
 
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from dmp.arrays import Array
-from dmp.basis import MIN_GAP
-from dmp.primitive import Primitive
+from dmp.discrete.basis import MIN_GAP
+from dmp.discrete.primitive import Primitive
 
 ROUNDS = 8
 STEP = 0.2  # A gap with twice its share of the error narrows by 2**STEP in a round.

@@ -16,9 +16,9 @@ from functools import lru_cache
 import numpy as np
 
 from dmp.arrays import Array, namespace
-from dmp.basis import WIDTH, count_pieces
-from dmp.curves import Curves
-from dmp.spring import forced_response, free_response
+from dmp.core.curves import Curves
+from dmp.core.kernels import WIDTH, count_pieces
+from dmp.core.spring import forced_response, free_response
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,13 +4,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dmp.arrays import positive
-from dmp.basis import check_count
-from dmp.demonstration import checked
+from dmp.core.demonstration import checked
+from dmp.core.kernels import check_count
+from dmp.core.least_squares import SMOOTHING, minimise, normal_equations, ridge
 from dmp.errors import DMPError
-from dmp.least_squares import SMOOTHING, minimise, normal_equations, ridge
-from dmp.period import find_period
-from dmp.rhythmic import Rhythmic
-from dmp.rhythmic_basis import rhythmic_basis
+from dmp.rhythmic.basis import rhythmic_basis
+from dmp.rhythmic.period import find_period
+from dmp.rhythmic.primitive import Rhythmic
 
 
 def fit_rhythmic(

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dmp.arrays import Array, spread
+from dmp.discrete.primitive import Primitive
 from dmp.errors import DMPError
-from dmp.primitive import Primitive
 
 SAMPLES_PER_BLOCK = 48  # A block is eight pieces of the basis, at most one kernel long.
 

@@ -18,13 +18,12 @@ from typing import Any
 import numpy as np
 
 from dmp.arrays import Array, cast, namespace, spread
-from dmp.curves import DERIVATIVES, HERMITE, Curves
+from dmp.core.curves import DERIVATIVES, HERMITE, Curves
+from dmp.core.kernels import WIDTH, count_pieces
+from dmp.core.spring import forced_response, free_response
 from dmp.errors import DMPError
-from dmp.spring import forced_response, free_response
 
 ALPHA_X = 2.0
-WIDTH = 0.7  # In gaps between kernels. Narrower ones ripple; wider ones need huge, opposed weights.
-MAX_WEIGHTS = 500
 MIN_GAP = 1e-3  # Between kernels, in durations. It bounds the size of a basis.
 END = 1 + 1e-9  # t / duration may round to just above one.
 
@@ -65,24 +64,12 @@ class Basis:
         return values
 
 
-def check_count(n_weights: int) -> int:
-    """Refuse a number of weights that no basis has."""
-    if not isinstance(n_weights, int | np.integer) or not 2 <= n_weights <= MAX_WEIGHTS:
-        raise DMPError(f"n_weights must be a whole number from 2 to {MAX_WEIGHTS}, not {n_weights}")
-    return int(n_weights)
-
-
 def check_peaks(peaks: Any, n_weights: int) -> Array:
     """Refuse kernel times that no basis has."""
     times: Array = spread("kernel_peaks", peaks, (n_weights,)).copy()
     if times[0] != 0 or times[-1] != 1 or np.diff(times).min() < 0.99 * MIN_GAP:
         raise DMPError(f"kernel_peaks must rise from 0 to 1 in steps of at least {MIN_GAP}")
     return times
-
-
-def count_pieces(gap: float) -> int:
-    """Return how many quintic pieces closely follow the response to kernels ``gap`` apart."""
-    return max(256, round(8 / gap))
 
 
 def kernels(s: Array, peaks: Array) -> Array:

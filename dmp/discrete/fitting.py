@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dmp.arrays import Array, spread
-from dmp.basis import GOAL_SLOPE, START, START_SLOPE, TRAVEL, check_count, discrete_basis
-from dmp.demonstration import checked
+from dmp.core.demonstration import checked
+from dmp.core.kernels import check_count
+from dmp.core.least_squares import SMOOTHING, minimise, normal_equations, ridge
+from dmp.discrete.basis import GOAL_SLOPE, START, START_SLOPE, TRAVEL, discrete_basis
+from dmp.discrete.placement import fit_with_placed_kernels
+from dmp.discrete.primitive import Primitive
 from dmp.errors import DMPError
-from dmp.least_squares import SMOOTHING, minimise, normal_equations, ridge
-from dmp.placement import fit_with_placed_kernels
-from dmp.primitive import Primitive
 
 
 def fit(

@@ -7,11 +7,11 @@ from typing import Any
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
+from dmp.core.motion import Motion
+from dmp.discrete.fitting import fit, fit_many
+from dmp.discrete.primitive import Primitive
 from dmp.errors import DMPError
-from dmp.fitting import fit, fit_many
-from dmp.motion import Motion
-from dmp.orientation import OrientationMotion, OrientationPrimitive, fit_orientation
-from dmp.primitive import Primitive
+from dmp.orientation.primitive import OrientationMotion, OrientationPrimitive, fit_orientation
 
 
 @dataclass(frozen=True, eq=False)

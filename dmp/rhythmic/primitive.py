@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dmp.arrays import Array, cast, finite, first_tensor, namespace, positive
+from dmp.core.fields import checked_fields, per_dimension
+from dmp.core.motion import Motion, sample_times, superpose, time_grid
 from dmp.errors import DMPError
-from dmp.fields import checked_fields, per_dimension
-from dmp.motion import Motion, sample_times, superpose, time_grid
-from dmp.rhythmic_basis import RhythmicBasis, rhythmic_basis
+from dmp.rhythmic.basis import RhythmicBasis, rhythmic_basis
 
 
 @dataclass(frozen=True, eq=False)

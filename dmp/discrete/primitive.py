@@ -7,10 +7,10 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from dmp.arrays import Array, cast, first_tensor, namespace
-from dmp.basis import START, Basis, check_peaks, discrete_basis
-from dmp.fields import checked_fields, per_dimension
-from dmp.motion import Motion, sample_times, superpose
-from dmp.via import via_weights
+from dmp.core.fields import checked_fields, per_dimension
+from dmp.core.motion import Motion, sample_times, superpose
+from dmp.discrete.basis import START, Basis, check_peaks, discrete_basis
+from dmp.discrete.via import via_weights
 
 
 @dataclass(frozen=True, eq=False)

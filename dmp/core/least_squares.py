@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from dmp.arrays import Array, positive
-from dmp.curves import Curves
-from dmp.motion import BLOCK
+from dmp.core.curves import Curves
+from dmp.core.motion import BLOCK
 
 SMOOTHING = 1e-3
 

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dmp.arrays import Array, finite, spread
-from dmp.basis import START
+from dmp.core.least_squares import minimise
+from dmp.discrete.basis import START
 from dmp.errors import DMPError
-from dmp.least_squares import minimise
 
 if TYPE_CHECKING:
-    from dmp.primitive import Primitive
+    from dmp.discrete.primitive import Primitive
 
 
 def via_weights(primitive: Primitive, t: ArrayLike, y: ArrayLike, yd: ArrayLike | None) -> Array:

@@ -1,0 +1,4 @@
+"""A primitive inside a control loop, where it can be pushed and its goal can move.
+
+`dmp` exports `Stepper`, `State` and `Obstacles` from here.
+"""
