@@ -1,9 +1,11 @@
+import tracemalloc
+import zipfile
+
 import numpy as np
 import pytest
 
 from adapt.errors import SimadaptError
-from adapt.table_rows import MAX_BYTES
-from adapt.tables import read_table
+from adapt.tables import MAX_BYTES, read_table
 
 CLEAN = "time,x,y\n0.0,1.5,-2.0\n0.1,1.625,1200.25\n0.2,1.75,0.001\n"
 NAMES = ["time", "x", "y"]
@@ -73,6 +75,9 @@ def test_every_spelling_in_every_surrounding_gives_the_clean_table(read, spellin
         "# time x y\n" + BODY,
         CLEAN.replace("-2.0", "\N{MINUS SIGN}2.0 # contact"),
         CLEAN.replace("0.001", "1E-03"),
+        CLEAN.replace("1200.25", '"1,200.25"'),
+        CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
+        ",Name,cup\n,ID,1\n" + CLEAN,
     ],
 )
 def test_other_layouts(read, content):
@@ -177,3 +182,82 @@ def test_missing_and_oversized_files(tmp_path):
         file.truncate(MAX_BYTES + 1)
     with pytest.raises(SimadaptError, match="limit of 64 MB"):
         read_table(path)
+
+
+def test_blank_rows_among_the_data_are_listed_and_comments_are_not(read):
+    table = read("Title\n\nx,z\n,\n1,2\n# note\n\n3,4\n,\n\n", text=True)
+    assert (table.lines, table.blank_lines, table.preamble) == ([5, 8], [4, 7], [["Title"]])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1," * 10**6,
+        CLEAN + "," * 10**6,
+        "a," * 9000 + "\n" + "1,2\n" * 9000,
+        "1,2\n" + "1 " * 20000,
+    ],
+    ids=["only row", "last row", "wide header", "spaces"],
+)
+def test_a_huge_row_is_refused_in_little_memory(read, content):
+    tracemalloc.start()
+    with pytest.raises(SimadaptError, match="limit of"):
+        read(content, text=True)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100e6
+
+
+def workbook(path, *sheets):
+    """Write the least that makes an .xlsx file. A sheet maps places such as A1 to values."""
+
+    def cell(place, value):
+        if isinstance(value, str) and not value.startswith("#D"):
+            body = f' t="inlineStr"><is><t>{value}</t></is>'
+        else:
+            body = ' t="e"' * isinstance(value, str) + f"><v>{value}</v>"
+        return f'<row r="{place.lstrip("ABCDEF")}"><c r="{place}"{body}</c></row>'
+
+    numbers = range(len(sheets))
+    names = "".join(f'<sheet name="s{k}" sheetId="{k + 1}" r:id="r{k}"/>' for k in numbers)
+    links = "".join(
+        f'<Relationship Id="r{k}" Type="/worksheet" Target="worksheets/{k}.xml"/>' for k in numbers
+    )
+    root = '<Relationship Id="r" Type="/relationships/officeDocument" Target="xl/workbook.xml"/>'
+    with zipfile.ZipFile(path, "w") as file:
+        file.writestr("_rels/.rels", f"<Relationships>{root}</Relationships>")
+        file.writestr("xl/workbook.xml", f"<workbook><sheets>{names}</sheets></workbook>")
+        file.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{links}</Relationships>")
+        for k, sheet in enumerate(sheets):
+            rows = "".join(cell(*each) for each in sheet.items())
+            file.writestr(
+                f"xl/worksheets/{k}.xml", f"<worksheet><sheetData>{rows}</sheetData></worksheet>"
+            )
+    return path
+
+
+SHEET = {"A1": "Pouring"} | {
+    f"{column}{line}": value
+    for line, row in zip((3, 4, 6, 7), [NAMES, *VALUES], strict=True)
+    for column, value in zip("BCD", row, strict=True)
+}
+
+
+def test_a_workbook_gives_the_clean_table_and_its_row_numbers(tmp_path):
+    table = read_table(workbook(tmp_path / "a.XLSX", {"A1": "Read me"}, SHEET, {}))
+    assert (table.names, table.values.tolist()) == (NAMES, VALUES)
+    assert (table.lines, table.blank_lines) == ([4, 6, 7], [5])
+
+
+@pytest.mark.parametrize(
+    ("sheets", "message"),
+    [
+        ([SHEET, SHEET], "tables in the sheets 's0' and 's1'"),
+        ([SHEET | {"C6": "#DIV/0!"}], "line 6: column 'x' holds '#DIV/0!'"),
+        ([SHEET | {"FFF1000000": 1}], "limit of 16,000,000 cells"),
+        ([{}], "no rows of data"),
+    ],
+)
+def test_workbooks_that_are_refused(tmp_path, sheets, message):
+    with pytest.raises(SimadaptError, match=message):
+        read_table(workbook(tmp_path / "a.xlsx", *sheets))

@@ -6,7 +6,7 @@ import numpy as np
 
 from adapt.errors import SimadaptError
 from adapt.recordings.columns import Columns
-from adapt.table_header import TIME_NAME
+from adapt.tables import TIME_NAME
 
 UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0}
 LATEST_S = 1e11  # Unix time is near 2e9 in seconds, and passed this in milliseconds in 1973.

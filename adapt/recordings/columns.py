@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from adapt.errors import SimadaptError
-from adapt.table_rows import MAX_BYTES
-from adapt.tables import Table, read_table
+from adapt.tables import MAX_BYTES, Table, read_table
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from adapt.recordings.columns import find_column
 from adapt.recordings.orientation import plain_columns
 from adapt.recordings.skill import Skill, reporting_dmp_errors
 from adapt.storage import write_csv
-from adapt.table_rows import MAX_BYTES
+from adapt.tables import MAX_BYTES
 
 MAX_VALUES = MAX_BYTES // 8
 

@@ -10,7 +10,7 @@ from adapt.cameras.images import open_image
 from adapt.errors import SimadaptError
 from adapt.rsr.readers.labelme import IGNORED, LabelMe
 from adapt.rsr.segmenters import UNLABELLED
-from adapt.table_rows import read_text
+from adapt.tables import read_text
 
 _CLASS_FILES = ("classes.txt", "label_names.txt", "class_names.txt", "labels.txt")
 

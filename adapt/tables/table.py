@@ -1,17 +1,18 @@
-"""The project's one reader of text tables, as people and their spreadsheets save them."""
+"""A table: its rows as one rectangle of cells, and their values."""
 
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from adapt.errors import SimadaptError
-from adapt.table_header import split_header
-from adapt.table_rows import Row, number, read_text, split_rows
+from adapt.tables.files import WORKBOOKS, check_size, read_text, read_workbook
+from adapt.tables.header import split_header
+from adapt.tables.rows import Row, find_separator, number, split_lines, split_rows, ungrouped
 
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
@@ -26,6 +27,8 @@ class Table:
         values: (rows, columns); NaN wherever a cell is not a finite number.
         lines: The line of the file, from 1, on which each row starts.
         cells: Each row's stripped text, one string per column.
+        blank_lines: The lines of the empty rows between the header and the last row.
+        preamble: The cells of the rows above the header, such as a title or export details.
     """
 
     path: Path
@@ -33,6 +36,8 @@ class Table:
     values: NDArray[np.float64]
     lines: list[int]
     cells: list[list[str]]
+    blank_lines: list[int] = field(default_factory=list)
+    preamble: list[list[str]] = field(default_factory=list)
 
     def numbers(self, columns: Iterable[int]) -> NDArray[np.float64]:
         """The values of these columns, refusing the first cell that is not a finite number."""
@@ -50,20 +55,27 @@ class Table:
 def read_table(path: str | Path, *, text: bool = False) -> Table:
     """Read a table of numbers, or with `text=True` one that may hold words and empty cells.
 
+    `path` is a text file or a workbook, in any of the forms that docs/tables.md lists.
+
     Raises:
         SimadaptError: The file is missing, too large, ambiguous or has a bad cell.
     """
     path = Path(path)
-    content = read_text(path)
-    rows, separator = split_rows(path, content)
-    header, body = split_header(path, content, rows, separator) if rows else (None, [])
+    workbook = path.suffix.lower() in WORKBOOKS
+    lines = split_lines(path, read_workbook(path) if workbook else read_text(path))
+    separator = "\t" if workbook else find_separator(lines)
+    rows, blank = split_rows(path, lines, separator)
+    header, body = split_header(path, lines, rows, separator) if rows else (None, [])
     if not body:
         raise SimadaptError(f"{path} has no rows of data")
     names, cells = _rectangle(path, header, body, pad=text)
     parsed = (number(cell) for row in cells for cell in row)
     values = np.fromiter((math.nan if x is None else x for x in parsed), np.float64)
     values = np.where(np.isfinite(values), values, math.nan).reshape(len(cells), -1)
-    table = Table(path, names, values, [row.line for row in body], cells)
+    first = (header or body[0]).line
+    blank = [line for line in blank if first < line < body[-1].line]
+    preamble = [row.cells for row in rows if row.line < first]
+    table = Table(path, names, values, [row.line for row in body], cells, blank, preamble)
     _check_decimal_marks(table, separator)
     if not text:
         table.numbers(range(values.shape[1]))
@@ -76,6 +88,7 @@ def _rectangle(
     """Give all rows one width, and drop the columns that have neither a name nor a value."""
     model = header or body[0]
     width = len(model.cells)
+    check_size(path, len(body), width)
     used = max(k for k, cell in enumerate(model.cells, 1) if cell)
     for line, cells in body:
         if len(cells) == width:
@@ -98,7 +111,8 @@ def _check_decimal_marks(table: Table, separator: str) -> None:
     def marked(mark: str) -> Iterable[tuple[int, str]]:
         for line, cells in zip(table.lines, table.cells, strict=True):
             if mark in "".join(cells):
-                yield from ((line, c) for c in cells if mark in c and number(c) is not None)
+                found = (c for c in cells if mark in c and mark in ungrouped(c))
+                yield from ((line, c) for c in found if number(c) is not None)
 
     if not (comma := next(iter(marked(",")), None)):
         return

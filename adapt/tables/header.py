@@ -5,21 +5,22 @@ from collections import Counter
 from pathlib import Path
 
 from adapt.errors import SimadaptError
-from adapt.table_rows import Row, count_numbers, number, split_line
+from adapt.tables.rows import Row, count_numbers, number, split_line
 
 MAX_PREAMBLE_ROWS = 200
 
 TIME_NAME = re.compile(
-    r"(?:t|time|times|time[ _]?stamps?|stamp|secs?|seconds|elapsed|elapsed[ _]time)"
+    r"(?:t|_*time|times|time[ _]?stamps?|stamp|secs?|seconds|elapsed|elapsed[ _]time)"
     r"(?:[ _/]*[(\[]? *(?P<unit>s|secs?|seconds|ms|us|[µμ]s|ns|min) *[)\]]?)?",
     re.IGNORECASE,
 )
+"""Matches the name of a column of times, with any `unit` that it gives."""
 _UNIT = re.compile(r"[(\[].*[)\]]")
 _SYMBOL = re.compile(r"[^\W\d]{0,2}|\S*[\d_]\S*")
 
 
 def split_header(
-    path: Path, text: str, rows: list[Row], separator: str
+    path: Path, lines: list[str], rows: list[Row], separator: str
 ) -> tuple[Row | None, list[Row]]:
     """The header and the data rows. Titles and export details above them are dropped."""
     sample = [row.cells for row in rows[-50:]]
@@ -57,7 +58,7 @@ def split_header(
             f"{path} line {body[0].line}: {','.join(body[0].cells)} may be one number or two; "
             "use a decimal point, or name both columns"
         )
-    return _commented(text, body[0].line, width, separator), body
+    return _commented(lines, body[0].line, width, separator), body
 
 
 def _filled(cells: list[str]) -> int:
@@ -65,6 +66,8 @@ def _filled(cells: list[str]) -> int:
 
 
 def _is_data(cells: list[str], width: int) -> bool:
+    if cells[:2] == ["", "ID"]:  # Motive numbers its bodies above their names.
+        return False
     numbers = count_numbers(cells)
     opens_with_number = number(next(filter(None, cells))) is not None
     return (
@@ -86,8 +89,10 @@ def _may_name(cells: list[str], width: int, filled: int, separator: str) -> bool
 
 
 def _choose(path: Path, candidates: list[Row], width: int) -> Row:
-    """The fullest line as wide as the data; of equals, the last."""
+    """The last line if it names time, or else the last of the fullest as wide as the data."""
     candidates = [row for row in candidates if len(row.cells) == width] or candidates
+    if _names_time(candidates[-1].cells):
+        return candidates[-1]
     most = max(_filled(row.cells) for row in candidates)
     *others, last = (row for row in candidates if _filled(row.cells) == most)
     if others and others[-1].line == last.line - 1 and not _names_time(last.cells):
@@ -116,15 +121,13 @@ def _join_units(words: list[str]) -> list[str]:
     return names
 
 
-def _commented(text: str, first_line: int, width: int, separator: str) -> Row | None:
+def _commented(lines: list[str], first_line: int, width: int, separator: str) -> Row | None:
     """NumPy, ROS and gnuplot put the names in a comment. A sentence there names nothing."""
-    if first_line == 1:
-        return None
-    comment = re.match(r"\s*[#%]+ *(.+)", text.split("\n", first_line)[first_line - 2])
-    if comment is None:
+    comment = re.match(r'\s*("?)[#%]+ *(.{1,100000})$', lines[first_line - 2])
+    if first_line == 1 or comment is None:
         return None
     for each in (separator, " "):
-        cells = _join_units(split_line(comment[1], each))
+        cells = _join_units(split_line(comment[1] + comment[2], each))
         symbols = all(_SYMBOL.fullmatch(cell) for cell in cells)
         if len(cells) == width and not count_numbers(cells) and (symbols or _names_time(cells)):
             return Row(first_line - 1, cells)
