@@ -17,14 +17,14 @@ from threadpoolctl import threadpool_limits
 
 from adapt.report import format_table
 from adapt.rsr.controller import ControlConfig, Controller
+from adapt.rsr.controller.pilots import PolicyPilot
 from adapt.rsr.env import ReachEnv
-from adapt.rsr.observation import ViewConfig, moves
-from adapt.rsr.pilots import PolicyPilot
-from adapt.rsr.policy import Policy
-from adapt.rsr.scores import success_rate, with_interval
+from adapt.rsr.evaluation.episode import play
+from adapt.rsr.evaluation.scores import success_rate, with_interval
+from adapt.rsr.learning.policy import Policy
+from adapt.rsr.learning.training import PpoConfig, train_policy
 from adapt.rsr.simulation import SimulationConfig
-from adapt.rsr.training import PpoConfig, train_policy
-from adapt.rsr.trial import play
+from adapt.rsr.simulation.observation import ViewConfig, moves
 from adapt.rsr.worlds.config import WorldConfig
 from adapt.rsr.worlds.world import World
 

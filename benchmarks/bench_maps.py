@@ -7,11 +7,11 @@ import argparse
 from pathlib import Path
 
 from adapt.report import format_table
-from adapt.rsr.policy import Policy
+from adapt.rsr.evaluation.ideal_robots import Run
+from adapt.rsr.evaluation.on_map import EvaluationConfig, drive_both_ways, make_course
+from adapt.rsr.evaluation.scores import with_interval
+from adapt.rsr.learning.policy import Policy
 from adapt.rsr.readers.maps import read_map
-from adapt.rsr.routes.driving import Run
-from adapt.rsr.routes.evaluation import EvaluationConfig, drive_both_ways, make_course
-from adapt.rsr.scores import with_interval
 
 START, GOAL = [-2.25, 3.0], [-2.25, 13.0]
 

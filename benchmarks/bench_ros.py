@@ -16,11 +16,11 @@ from pathlib import Path
 from adapt.cameras.poses import read_pose
 from adapt.report import format_table
 from adapt.rsr.controller import ControlConfig
-from adapt.rsr.live.episode import LiveConfig, load_policy, run_episode
+from adapt.rsr.deployment.session import LiveConfig, load_policy, run_episode
+from adapt.rsr.evaluation.episode import make_controller, play
 from adapt.rsr.robots.drive import Halt
 from adapt.rsr.robots.ros import RosRobot
 from adapt.rsr.robots.ros_config import RosConfig
-from adapt.rsr.trial import make_controller, play
 from adapt.rsr.worlds.config import WorldConfig
 from adapt.rsr.worlds.world import World
 

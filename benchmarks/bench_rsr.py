@@ -15,10 +15,10 @@ from threadpoolctl import threadpool_limits
 from adapt.report import format_table
 from adapt.rsr.controller import ControlConfig, Controller
 from adapt.rsr.env import ReachEnv
-from adapt.rsr.policy import Policy
+from adapt.rsr.evaluation.episode import play
+from adapt.rsr.learning.policy import Policy
+from adapt.rsr.learning.training import PpoConfig, train_policy
 from adapt.rsr.simulation import SimulationConfig
-from adapt.rsr.training import PpoConfig, train_policy
-from adapt.rsr.trial import play
 from adapt.rsr.worlds.config import CameraConfig, WorldConfig
 from adapt.rsr.worlds.world import World
 

@@ -16,8 +16,8 @@ import numpy as np
 from adapt.cameras.calibration import read_calibration
 from adapt.cameras.depth import SensorConfig
 from adapt.rsr.camera import Camera, Frame
-from adapt.rsr.mjcf import scene_to_mjcf
 from adapt.rsr.readers.dataset import LabelledFolder
+from adapt.rsr.scene import scene_to_mjcf
 from adapt.rsr.segmenters.metrics import class_iou
 from adapt.rsr.survey.survey import survey_frame
 

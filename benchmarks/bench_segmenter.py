@@ -18,12 +18,12 @@ import torch
 from adapt.cameras.calibration import read_calibration
 from adapt.cameras.depth import SensorConfig
 from adapt.report import format_table
+from adapt.rsr.perception.support import find_support
 from adapt.rsr.readers.dataset import LabelledFolder
 from adapt.rsr.segmenters import SegmenterConfig
-from adapt.rsr.segmenters.from_folder import FolderConfig
 from adapt.rsr.segmenters.metrics import class_iou
 from adapt.rsr.segmenters.training import train_segmenter
-from adapt.rsr.survey.support import find_support
+from adapt.rsr.survey.segmenter_training import FolderConfig
 
 SCORED = (1, 5, 10, 14, 20, 23, 28, 35, 40, 44)
 

@@ -10,7 +10,7 @@ import pytest
 from omegaconf import OmegaConf
 
 from adapt.cli import commands, configs
-from adapt.rsr.policy import Policy
+from adapt.rsr.learning.policy import Policy
 from adapt.rsr.scene import Scene
 from adapt.rsr.task import Navigation
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 from adapt.errors import SimadaptError, check_choice, check_range
 from adapt.rsr.controller import ControlConfig
+from adapt.rsr.learning.training import PpoConfig
 from adapt.rsr.segmenters import SegmenterConfig
 from adapt.rsr.simulation import SimulationConfig
 from adapt.rsr.task import Navigation, Task
-from adapt.rsr.training import PpoConfig
 from adapt.rsr.worlds.config import WorldConfig
 
 METHODS = ("rsr", "planner", "straight")

@@ -7,10 +7,9 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Box
 
-from adapt.rsr.problems import Problems
 from adapt.rsr.scene import Scene
-from adapt.rsr.simulation import Simulation, SimulationConfig
-from adapt.rsr.synthetic import synthetic_picture
+from adapt.rsr.simulation import Problems, Simulation, SimulationConfig
+from adapt.rsr.simulation.synthetic import synthetic_picture
 from adapt.rsr.task import Manipulation, Navigation, Task
 
 

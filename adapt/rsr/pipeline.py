@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 
 from adapt.progress import progress
+from adapt.rsr.cache import stage
 from adapt.rsr.config import RunConfig
-from adapt.rsr.evaluation import evaluate
-from adapt.rsr.perception import build_scene
-from adapt.rsr.policy import Policy
-from adapt.rsr.rehearsal import rehearse
+from adapt.rsr.evaluation.in_simulation import rehearse
+from adapt.rsr.evaluation.in_world import evaluate
+from adapt.rsr.evaluation.scores import Score
+from adapt.rsr.learning.policy import Policy
+from adapt.rsr.learning.training import train_policy
+from adapt.rsr.perception.perception import build_scene
 from adapt.rsr.scene import Scene
-from adapt.rsr.scores import Score
 from adapt.rsr.segmenters.fcn import FcnSegmenter
 from adapt.rsr.segmenters.metrics import class_iou
-from adapt.rsr.stages import stage
-from adapt.rsr.training import train_policy
 from adapt.rsr.worlds.world import World
 
 

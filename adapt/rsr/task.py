@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from adapt.errors import SimadaptError, check_choice, check_range
-from adapt.rsr.grid import Grid
+from adapt.rsr.scene import Grid
 
 
 @dataclass

@@ -6,20 +6,20 @@ import pytest
 import torch
 
 from adapt.cli import configs
-from adapt.rsr.baselines import learning
+from adapt.rsr.baselines import training
 from adapt.rsr.baselines.canvas import Canvas
 from adapt.rsr.baselines.config import METHODS, CompareConfig, LearnerConfig
+from adapt.rsr.baselines.demonstrations import prepare_lessons
 from adapt.rsr.baselines.driving import ImageController
-from adapt.rsr.baselines.findings import finding, rankings
+from adapt.rsr.baselines.evaluation import Player
 from adapt.rsr.baselines.keypoints import KeypointNetwork
-from adapt.rsr.baselines.lessons import prepare_lessons
-from adapt.rsr.baselines.looks import Studio
 from adapt.rsr.baselines.teacher import advice
-from adapt.rsr.baselines.trials import Player
+from adapt.rsr.baselines.training_worlds import Studio
 from adapt.rsr.controller import ControlConfig
-from adapt.rsr.scores import Outcome, Score
-from adapt.rsr.space import FreeSpace
-from adapt.rsr.trial import play
+from adapt.rsr.evaluation.episode import play
+from adapt.rsr.evaluation.scores import Outcome, Score
+from adapt.rsr.planning import FreeSpace
+from adapt.rsr.reports.findings import finding, rankings
 
 TINY = ["seeds=1", "episodes=2", "curve_episodes=1", "task.horizon=40", "control.lost_s=0.3"]
 TINY += ["fcn.steps=10", "world.training_images=2", "world.validation_images=1"]
@@ -116,7 +116,7 @@ def test_imitation_learns_to_reach_the_marker_from_pixels(worlds):
     world = worlds["navigation"]
     learner = LearnerConfig(resolution=48, frames=400, updates=240)
     config = CompareConfig(methods=["rsr_cnn"], seed=world.seed, seeds=1, learner=learner)
-    ((*_, network),) = learning.train_all(config, ["rsr_cnn"], [world.seed]).values()
+    ((*_, network),) = training.train_all(config, ["rsr_cnn"], [world.seed]).values()
     place = studio(world, "synthetic", 48)
     players = [
         Player(each, "synthetic", place, ControlConfig())
@@ -140,7 +140,7 @@ def test_a_comparison_writes_its_results_and_resumes(simadapt, tmp_path, monkeyp
         rendered.append(place.look)
         return prepare_lessons(place, senses, frames)
 
-    monkeypatch.setattr(learning, "prepare_lessons", prepare)
+    monkeypatch.setattr(training, "prepare_lessons", prepare)
     assert simadapt(*command).status == 130
     result = simadapt(*command)
     assert (result.status, result.err) == (0, "")
@@ -161,14 +161,14 @@ def test_the_papers_settings_run_a_few_updates_and_fine_tune(monkeypatch):
     overrides = ["task=manipulation", "experiment=paper", *TINY, "ppo.steps=16"]
     config = configs.to_dataclass(configs.compose("rsr_compare", overrides))
     assert (config.ppo.accelerator, config.rsr(0).simulation.view.kind) == ("auto", "polar")
-    networks = learning.train_all(config, ["adaptation"], [0])
+    networks = training.train_all(config, ["adaptation"], [0])
     assert networks["adaptation", 0][0].shape == (3 * 3 + 4, 240, 240)
     (first, *_, pretrained), (tuned, *_) = (
         [torch.nn.utils.parameters_to_vector(n.parameters()) for n in networks[method, 0]]
         for method in ("transfer_rgb", "adaptation")
     )
     assert 0 < (tuned - pretrained).norm() < (tuned - first).norm()
-    real = learning.studio(config, 0, "real")
+    real = training.studio(config, 0, "real")
     assert Player(networks["adaptation", 0][-1], "rgb", real, config.control)(0).steps > 0
 
 

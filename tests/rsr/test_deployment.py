@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 
 from adapt.rsr.controller import ControlConfig, Controller
+from adapt.rsr.controller.pilots import PlannerPilot, straight
 from adapt.rsr.deployment import deploy
-from adapt.rsr.pilots import PlannerPilot, straight
+from adapt.rsr.evaluation.episode import play
+from adapt.rsr.planning import FreeSpace
 from adapt.rsr.robots.arm import ArmConfig, ArmDrive
 from adapt.rsr.robots.base import BaseConfig, BaseDrive, advance
 from adapt.rsr.robots.drive import Halt
 from adapt.rsr.scene import Ball, Scene
-from adapt.rsr.space import FreeSpace
 from adapt.rsr.task import Manipulation, Navigation
-from adapt.rsr.trial import play
 
 
 @pytest.fixture

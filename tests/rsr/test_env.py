@@ -6,16 +6,13 @@ from gymnasium.utils.env_checker import check_env
 from stable_baselines3 import PPO
 
 from adapt.errors import SimadaptError
-from adapt.rsr.grid import Grid
-from adapt.rsr.observation import ImageView, PolarView, ViewConfig, moves
-from adapt.rsr.ppo import ActorCritic
-from adapt.rsr.problems import Problems
-from adapt.rsr.scene import Scene
-from adapt.rsr.simulation import Simulation, SimulationConfig
-from adapt.rsr.space import FreeSpace
-from adapt.rsr.synthetic import Situation
+from adapt.rsr.learning.ppo import ActorCritic
+from adapt.rsr.learning.vec_env import BatchedEnv
+from adapt.rsr.planning import FreeSpace
+from adapt.rsr.scene import Grid, Scene
+from adapt.rsr.simulation import Problems, Simulation, SimulationConfig, Situation
+from adapt.rsr.simulation.observation import ImageView, PolarView, ViewConfig, moves
 from adapt.rsr.task import Navigation
-from adapt.rsr.vec_env import BatchedEnv
 
 
 def one_problem(start, goal, copies=1, horizon=200, **settings):

@@ -6,11 +6,12 @@ from scipy import ndimage
 
 from adapt.errors import SimadaptError
 from adapt.rsr.camera import Frame
-from adapt.rsr.memory import HeightMemory
-from adapt.rsr.outline import centre_base, find_ball
-from adapt.rsr.perception import Perception, Roles, build_scene
+from adapt.rsr.perception import Perception, Roles
+from adapt.rsr.perception.balls import centre_base, find_ball
+from adapt.rsr.perception.height_memory import HeightMemory
+from adapt.rsr.perception.perception import build_scene
+from adapt.rsr.perception.tracking import Sightings, choose_agent
 from adapt.rsr.scene import Ball, Scene
-from adapt.rsr.sightings import Sightings, choose_agent
 from adapt.rsr.task import Navigation
 from adapt.rsr.worlds.sensor import Mount
 

@@ -6,10 +6,10 @@ import pytest
 from PIL import Image
 
 from adapt.cli import configs
-from adapt.rsr import evaluation, pipeline
-from adapt.rsr.grid import Grid
-from adapt.rsr.policy import Policy
-from adapt.rsr.scene import Scene
+from adapt.rsr import pipeline
+from adapt.rsr.evaluation import in_world
+from adapt.rsr.learning.policy import Policy
+from adapt.rsr.scene import Grid, Scene
 from adapt.rsr.segmenters import training
 
 BRIEF = ["ppo.steps=1", "ppo.copies=4", "ppo.rollout_steps=4", "ppo.batch_size=16"]
@@ -31,7 +31,7 @@ def test_a_run_writes_its_results_and_resumes_after_an_interruption(
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(evaluation, "play", interrupt)
+        patch.setattr(in_world, "play", interrupt)
         assert simadapt(*command, "out=run").status == 130
     assert not (tmp_path / "run").exists()
 

@@ -5,9 +5,7 @@ import numpy as np
 import pytest
 
 from adapt.errors import SimadaptError
-from adapt.rsr.grid import Grid
-from adapt.rsr.mjcf import scene_to_mjcf
-from adapt.rsr.scene import Ball, Scene
+from adapt.rsr.scene import Ball, Grid, Scene, scene_to_mjcf
 
 AWKWARD = 'a"/><geom size="9"/> & 猫'
 

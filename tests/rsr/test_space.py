@@ -2,13 +2,10 @@ import mujoco
 import numpy as np
 import pytest
 
-from adapt.rsr.grid import Grid
-from adapt.rsr.layouts import random_layouts
-from adapt.rsr.mjcf import scene_to_mjcf
-from adapt.rsr.pilots import PlannerPilot, PolicyPilot, guard, straight
-from adapt.rsr.planner import Planner
-from adapt.rsr.scene import Ball, Scene
-from adapt.rsr.space import FreeSpace
+from adapt.rsr.controller.pilots import PlannerPilot, PolicyPilot, guard, straight
+from adapt.rsr.planning import FreeSpace, Planner
+from adapt.rsr.scene import Ball, Grid, Scene, scene_to_mjcf
+from adapt.rsr.simulation.layouts import random_layouts
 from adapt.rsr.task import Manipulation, Navigation
 
 

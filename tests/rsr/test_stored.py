@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from adapt.rsr.controller import ControlConfig
-from adapt.rsr.policy import Policy
-from adapt.rsr.trial import make_controller, play
+from adapt.rsr.evaluation.episode import make_controller, play
+from adapt.rsr.learning.policy import Policy
 
 STORED = Path(__file__).parent / "stored" / "version_1"
 

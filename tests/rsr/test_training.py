@@ -4,14 +4,14 @@ import torch
 from torch import nn
 
 from adapt.errors import SimadaptError
-from adapt.rsr.networks import Actor
-from adapt.rsr.policy import Policy
-from adapt.rsr.rehearsal import rehearse
+from adapt.rsr.evaluation.in_simulation import rehearse
+from adapt.rsr.evaluation.scores import Outcome, success_rate, with_interval
+from adapt.rsr.learning.networks import Actor
+from adapt.rsr.learning.policy import Policy
+from adapt.rsr.learning.training import PpoConfig, train_policy
 from adapt.rsr.scene import Scene
-from adapt.rsr.scores import Outcome, success_rate, with_interval
 from adapt.rsr.simulation import SimulationConfig
 from adapt.rsr.task import Manipulation
-from adapt.rsr.training import PpoConfig, train_policy
 
 TASK = Manipulation()
 EMPTY = Scene(TASK.grid, np.zeros(TASK.grid.shape, np.float32))

@@ -8,10 +8,10 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from adapt.rsr.robots.arm import ArmConfig
+from adapt.rsr.worlds.labs.table import Table
+from adapt.rsr.worlds.model import build_model
 from adapt.rsr.worlds.physics import Physics
 from adapt.rsr.worlds.props import Prop, plain, standing
-from adapt.rsr.worlds.stage import build_model
-from adapt.rsr.worlds.table import Table
 
 
 def first_frame(episode):

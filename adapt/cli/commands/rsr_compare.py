@@ -32,9 +32,9 @@ class Config(CompareConfig):
 
 def run(config: Config, out: Path) -> float:
     from adapt.rsr.baselines.comparison import compare
-    from adapt.rsr.baselines.findings import finding, main_table, pooled
-    from adapt.rsr.baselines.outputs import write_outputs
-    from adapt.rsr.scores import success_rate
+    from adapt.rsr.evaluation.scores import success_rate
+    from adapt.rsr.reports.comparison import write_outputs
+    from adapt.rsr.reports.findings import finding, main_table, pooled
 
     comparison = compare(config)
     write_outputs(comparison, config, out)

@@ -29,7 +29,7 @@ from adapt.cameras.poses import read_pose
 from adapt.cli.configs import plug_in
 from adapt.errors import SimadaptError
 from adapt.results import staged_results
-from adapt.rsr.live.episode import LiveConfig, load_policy, run_episode
+from adapt.rsr.deployment.session import LiveConfig, load_policy, run_episode
 from adapt.rsr.robots.ros import RosRobot
 from adapt.rsr.robots.ros_config import RosConfig
 

@@ -14,8 +14,8 @@ goal (`policy_alone`, in path_alone.csv). path.png shows both.
 from dataclasses import dataclass
 from pathlib import Path
 
-from adapt.rsr.routes.course import length
-from adapt.rsr.routes.evaluation import EvaluationConfig, evaluate
+from adapt.rsr.evaluation.course import length
+from adapt.rsr.evaluation.on_map import EvaluationConfig, evaluate
 
 
 @dataclass

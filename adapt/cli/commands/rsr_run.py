@@ -30,9 +30,9 @@ class Config(RunConfig):
 
 
 def run(config: Config, out: Path) -> float:
-    from adapt.rsr.outputs import summary, write_outputs
+    from adapt.rsr.evaluation.scores import score_table, success_rate
     from adapt.rsr.pipeline import real_sim_real
-    from adapt.rsr.scores import score_table, success_rate
+    from adapt.rsr.reports.run import summary, write_outputs
 
     result = real_sim_real(config)
     write_outputs(result, config, out)

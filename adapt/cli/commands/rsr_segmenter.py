@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from adapt.report import format_table
-from adapt.rsr.segmenters.from_folder import FolderConfig, train_from_folder
+from adapt.rsr.survey.segmenter_training import FolderConfig, train_from_folder
 
 
 @dataclass

@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from adapt.rsr.camera import Camera, Frame, fill_small_holes
-from adapt.rsr.space import FreeSpace
-from adapt.rsr.synthetic import Situation, synthetic_images
+from adapt.rsr.planning import FreeSpace
+from adapt.rsr.simulation import Situation
+from adapt.rsr.simulation.synthetic import synthetic_images
 from adapt.rsr.task import Task
 
 _HEIGHT_SCALES = np.array([1 / 25, 1 / 5, 1], np.float32)

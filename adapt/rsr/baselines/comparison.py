@@ -4,11 +4,11 @@ from copy import replace
 from dataclasses import dataclass
 
 from adapt.rsr.baselines.config import RECIPES, SHARES, CompareConfig
-from adapt.rsr.baselines.learning import studio, train_all, training_settings
-from adapt.rsr.baselines.trials import Player
-from adapt.rsr.evaluation import Trial, play_all
+from adapt.rsr.baselines.evaluation import Player
+from adapt.rsr.baselines.training import studio, train_all, training_settings
+from adapt.rsr.evaluation.in_world import Trial, play_all
+from adapt.rsr.evaluation.scores import Score
 from adapt.rsr.pipeline import real_sim_real
-from adapt.rsr.scores import Score
 
 WORLDS = ("training", "real")
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, fields
 
 from adapt.errors import SimadaptError, check_choice, check_range
 from adapt.rsr.config import RunConfig
+from adapt.rsr.learning.training import PpoConfig
 from adapt.rsr.simulation import SimulationConfig
-from adapt.rsr.training import PpoConfig
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ from adapt.rsr.baselines.keypoints import KeypointNetwork
 from adapt.rsr.baselines.reinforcement import observation
 from adapt.rsr.camera import Frame
 from adapt.rsr.controller import ControlConfig, Decision
-from adapt.rsr.networks import Actor
-from adapt.rsr.observation import in_unit_ball
+from adapt.rsr.learning.networks import Actor
+from adapt.rsr.planning import FreeSpace
 from adapt.rsr.robots import Reading
 from adapt.rsr.robots.arm import ArmDrive
 from adapt.rsr.robots.base import advance, steer
-from adapt.rsr.space import FreeSpace
-from adapt.rsr.synthetic import STACKED_FRAMES
+from adapt.rsr.simulation import STACKED_FRAMES
+from adapt.rsr.simulation.observation import in_unit_ball
 from adapt.rsr.task import Task
 
 _SHARPNESS = 3  # a look-alike of the marker must not pull the soft-argmax towards itself

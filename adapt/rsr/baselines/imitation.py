@@ -7,10 +7,10 @@ import numpy as np
 import pytorch_lightning as pl
 import torch
 
+from adapt.rsr.baselines.checkpoints import History
 from adapt.rsr.baselines.config import LearnerConfig
-from adapt.rsr.baselines.history import History
+from adapt.rsr.baselines.demonstrations import FRAMES_A_LAYOUT, Lessons
 from adapt.rsr.baselines.keypoints import KeypointNetwork
-from adapt.rsr.baselines.lessons import FRAMES_A_LAYOUT, Lessons
 from adapt.training import fit
 
 _EPOCHS = 8  # the steps of the progress bar

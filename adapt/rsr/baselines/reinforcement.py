@@ -7,17 +7,15 @@ from typing import ClassVar
 
 import numpy as np
 
+from adapt.rsr.baselines.checkpoints import History
 from adapt.rsr.baselines.config import CompareConfig
-from adapt.rsr.baselines.history import History
-from adapt.rsr.baselines.lessons import training_layout
-from adapt.rsr.baselines.looks import Studio, target_number
+from adapt.rsr.baselines.demonstrations import training_layout
 from adapt.rsr.baselines.teacher import advice
-from adapt.rsr.networks import Actor
-from adapt.rsr.problems import Problems
-from adapt.rsr.simulation import Simulation
-from adapt.rsr.space import FreeSpace
-from adapt.rsr.synthetic import STACKED_FRAMES, Situation
-from adapt.rsr.training import run_ppo
+from adapt.rsr.baselines.training_worlds import Studio, target_number
+from adapt.rsr.learning.networks import Actor
+from adapt.rsr.learning.training import run_ppo
+from adapt.rsr.planning import FreeSpace
+from adapt.rsr.simulation import STACKED_FRAMES, Problems, Simulation, Situation
 from adapt.rsr.worlds.episode import Episode
 
 _STARTS_A_LAYOUT = 64

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from adapt.rsr.planner import Planner, waypoint
-from adapt.rsr.space import FreeSpace
+from adapt.rsr.planning import FreeSpace, Planner, waypoint
 from adapt.rsr.worlds.episode import Episode
 
 _CANDIDATES, _ROUTE_NODES = 4, 12

@@ -8,8 +8,7 @@ import numpy as np
 from adapt.cameras.images import open_image
 from adapt.documents import numbers, read_document
 from adapt.errors import SimadaptError, check_choice, check_range
-from adapt.rsr.grid import Grid
-from adapt.rsr.scene import Scene
+from adapt.rsr.scene import Grid, Scene
 
 _WALL_M = 1.0
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from adapt.errors import SimadaptError, check_range
+from adapt.rsr.planning import FreeSpace
 from adapt.rsr.robots.drive import Halt
 from adapt.rsr.scene import Ball
-from adapt.rsr.space import FreeSpace
 from adapt.rsr.task import Task
 
 TWISTS = (math.pi / 2, 0, 0, math.pi / 2, -math.pi / 2, 0)

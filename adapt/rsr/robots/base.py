@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from adapt.errors import check_range
+from adapt.rsr.planning import FreeSpace
 from adapt.rsr.robots.drive import Halt
 from adapt.rsr.robots.tracker import BaseTracker
 from adapt.rsr.scene import Ball
-from adapt.rsr.space import FreeSpace
 from adapt.rsr.task import Task
 
 _TURN_IN_PLACE_RAD = 0.6

@@ -5,8 +5,8 @@ from typing import Protocol
 import numpy as np
 
 from adapt.errors import SimadaptError
+from adapt.rsr.planning import FreeSpace
 from adapt.rsr.scene import Ball
-from adapt.rsr.space import FreeSpace
 
 
 class Halt(SimadaptError):

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from adapt.rsr.camera import Camera
-from adapt.rsr.outline import find_ball
+from adapt.rsr.perception.balls import find_ball
 from adapt.rsr.scene import Ball, Scene
 from adapt.rsr.survey.config import SurveyConfig
 from adapt.rsr.survey.rasters import choose_grid, obstacle_heights, seen_bare, unseen_heights

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from adapt.errors import SimadaptError, check_choice, check_range
-from adapt.rsr.survey.roles import RoleConfig
-from adapt.rsr.survey.support import SUPPORTS
+from adapt.rsr.perception import RoleConfig
+from adapt.rsr.perception.support import SUPPORTS
 
 
 @dataclass

@@ -10,11 +10,11 @@ from adapt.cameras.images import check_same_size
 from adapt.cameras.poses import read_pose, write_pose
 from adapt.errors import SimadaptError, check_range
 from adapt.rsr.camera import Frame
-from adapt.rsr.mjcf import scene_to_mjcf
 from adapt.rsr.painting import save_png
 from adapt.rsr.readers.frames import read_frame
 from adapt.rsr.readers.labelme import labelme_classes
 from adapt.rsr.readers.labels import checked_classes, find_classes, read_classes, read_labels
+from adapt.rsr.scene import scene_to_mjcf
 from adapt.rsr.segmenters import Segmenter
 from adapt.rsr.survey.config import SurveyConfig
 from adapt.rsr.survey.overlay import draw_overlay

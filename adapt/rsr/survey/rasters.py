@@ -7,8 +7,8 @@ import numpy as np
 
 from adapt.errors import SimadaptError
 from adapt.rsr.camera import Camera, fill_small_holes
-from adapt.rsr.grid import Grid
-from adapt.rsr.memory import HeightMemory
+from adapt.rsr.perception.height_memory import HeightMemory
+from adapt.rsr.scene import Grid
 from adapt.rsr.task import Manipulation
 
 MAX_CELLS = 1_000_000

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from adapt.rsr.perception.roles import ClassRoles
 from adapt.rsr.segmenters import UNLABELLED
-from adapt.rsr.survey.roles import ClassRoles
 
 
 def of_classes(mask: np.ndarray, classes: Sequence[str], names: Sequence[str | None]) -> np.ndarray:

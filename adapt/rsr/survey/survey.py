@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from adapt.rsr.camera import Camera, Frame
+from adapt.rsr.perception.denoising import despeckle, smooth
+from adapt.rsr.perception.roles import ClassRoles
+from adapt.rsr.perception.support import Support, find_support
 from adapt.rsr.scene import Scene
 from adapt.rsr.segmenters import Segmenter
+from adapt.rsr.segmenters.geometric import StandingSegmenter
 from adapt.rsr.survey.abstraction import abstract_scene
-from adapt.rsr.survey.cleaning import despeckle, smooth
 from adapt.rsr.survey.config import SurveyConfig
-from adapt.rsr.survey.roles import ClassRoles
 from adapt.rsr.survey.semantics import merge, of_classes
-from adapt.rsr.survey.standing import StandingSegmenter
-from adapt.rsr.survey.support import Support, find_support
 
 
 @dataclass(frozen=True, eq=False)

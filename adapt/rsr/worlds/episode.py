@@ -8,7 +8,7 @@ from adapt.rsr.camera import Camera
 from adapt.rsr.perception import Roles
 from adapt.rsr.robots import Reading
 from adapt.rsr.task import Task
-from adapt.rsr.worlds.drawing import Layout
+from adapt.rsr.worlds.layouts import Layout
 from adapt.rsr.worlds.physics import Physics
 from adapt.rsr.worlds.sensor import Sensor
 

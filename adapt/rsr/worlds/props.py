@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from adapt.rsr.grid import Grid
+from adapt.rsr.scene import Grid
 from adapt.rsr.worlds import textures
 
 

@@ -8,14 +8,14 @@ from adapt.errors import SimadaptError
 from adapt.rsr.camera import Frame
 from adapt.rsr.task import Task
 from adapt.rsr.worlds.config import WorldConfig
-from adapt.rsr.worlds.drawing import try_layout
 from adapt.rsr.worlds.episode import Episode
+from adapt.rsr.worlds.labs.room import Room
+from adapt.rsr.worlds.labs.table import Table
+from adapt.rsr.worlds.layouts import try_layout
 from adapt.rsr.worlds.machine import Setting
+from adapt.rsr.worlds.model import build_assets
 from adapt.rsr.worlds.physics import Physics
-from adapt.rsr.worlds.room import Room
 from adapt.rsr.worlds.sensor import Sensor, miscalibrated
-from adapt.rsr.worlds.stage import build_assets
-from adapt.rsr.worlds.table import Table
 
 SPLITS = ("training", "validation", "evaluation")
 _ATTEMPTS = 500

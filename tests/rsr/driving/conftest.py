@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from adapt.ros.node import wait_until
+from adapt.rsr.learning.training import PpoConfig, train_policy
 from adapt.rsr.scene import Scene
 from adapt.rsr.simulation import SimulationConfig
 from adapt.rsr.task import Navigation
-from adapt.rsr.training import PpoConfig, train_policy
 
 
 @pytest.fixture(scope="session")

@@ -16,9 +16,9 @@ import numpy as np
 from adapt.errors import SimadaptError
 from adapt.ros.node import message_type, start_node, wait_until
 from adapt.rsr.controller import ControlConfig, Controller
+from adapt.rsr.controller.pilots import straight
 from adapt.rsr.deployment import deploy
 from adapt.rsr.perception import Roles
-from adapt.rsr.pilots import straight
 from adapt.rsr.robots.arm import ArmConfig
 from adapt.rsr.robots.base import BaseConfig
 from adapt.rsr.robots.ros import RosRobot

@@ -8,15 +8,13 @@ import yaml
 from PIL import Image
 from scipy.spatial import KDTree
 
-from adapt.rsr.grid import Grid
-from adapt.rsr.mjcf import scene_to_mjcf
-from adapt.rsr.pilots import PlannerPilot, straight
+from adapt.rsr.controller.pilots import PlannerPilot, straight
+from adapt.rsr.evaluation.contact import Solids
+from adapt.rsr.evaluation.course import Course
+from adapt.rsr.evaluation.ideal_robots import drive
 from adapt.rsr.readers.maps import Map
 from adapt.rsr.robots.base import BaseConfig
-from adapt.rsr.routes.contact import Solids
-from adapt.rsr.routes.course import Course
-from adapt.rsr.routes.driving import drive
-from adapt.rsr.scene import Ball, Scene
+from adapt.rsr.scene import Ball, Grid, Scene, scene_to_mjcf
 from adapt.rsr.task import Manipulation, Navigation
 
 ORIGIN, YAW = complex(500_000, -40), 0.6

@@ -1,0 +1,9 @@
+"""One control step, from a robot's reading to its command (lines 13 to 15 of Algorithm 1).
+
+Others use `Controller`, its `ControlConfig` and the `Decision` that it gives. `pilots` holds the
+ways of choosing a move.
+"""
+
+from adapt.rsr.controller.controller import ControlConfig, Controller, Decision
+
+__all__ = ["ControlConfig", "Controller", "Decision"]

@@ -1,0 +1,136 @@
+"""One control step: frame, mask, synthetic image, action, command."""
+
+from copy import replace
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from adapt.errors import SimadaptError, check_choice, check_range
+from adapt.rsr.camera import Camera
+from adapt.rsr.controller.pilots import WAYPOINTS, Pilot, PolicyPilot, guard, straight
+from adapt.rsr.perception import Perception, Roles
+from adapt.rsr.planning import FreeSpace, ball_radius
+from adapt.rsr.robots import Reading
+from adapt.rsr.robots.arm import ArmConfig, ArmDrive
+from adapt.rsr.robots.base import BaseConfig, BaseDrive
+from adapt.rsr.robots.drive import Drive, Halt
+from adapt.rsr.simulation import Situation
+
+if TYPE_CHECKING:
+    from adapt.rsr.learning.policy import Policy
+
+
+@dataclass
+class ControlConfig:
+    """How a policy is put on a robot.
+
+    Attributes:
+        waypoints: when a planner gives the policy waypoints: `never`, `stalled` or `always`.
+        guard: whether a move into a known obstacle is bent to pass along it.
+        stale_s: the robot is halted if the newest frame is older than this.
+        lost_s: it is halted if the camera has not confirmed the agent for this long, or has
+            found no target in this time from the start.
+    """
+
+    waypoints: str = "stalled"
+    guard: bool = True
+    stale_s: float = 0.5
+    lost_s: float = 1.5
+    base: BaseConfig = field(default_factory=BaseConfig)
+    arm: ArmConfig = field(default_factory=ArmConfig)
+
+    def __post_init__(self) -> None:
+        check_choice("control.waypoints", self.waypoints, WAYPOINTS)
+        check_range("control.stale_s", self.stale_s, 1e-3, 10)
+        check_range("control.lost_s", self.lost_s, 1e-3, 60)
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """The command, or None to stay still, and what it was based on."""
+
+    command: np.ndarray | None
+    mask: np.ndarray
+    situation: Situation | None = None
+    arrived: bool = False
+
+
+class Controller:
+    """Lines 13 to 15 of Algorithm 1, for one episode. It is given readings and nothing else.
+
+    Args:
+        pilot: steers in place of the policy, on the same perception.
+    """
+
+    def __init__(
+        self,
+        policy: Policy,
+        camera: Camera,
+        roles: Roles,
+        config: ControlConfig | None = None,
+        pilot: Pilot | None = None,
+    ) -> None:
+        if policy.segmenter is None:
+            raise SimadaptError("this policy has no segmenter: train it with segmenter=DIR")
+        task, self._config = policy.task, config or ControlConfig()
+        known = policy.scene.resampled(task.cell_m)
+        self.task, self._grid = task, known.grid
+        self.pilot = pilot or PolicyPilot(policy, self._config.waypoints)
+        self._perception = Perception(policy.segmenter, camera, roles, task, known)
+        self._radius_m = ball_radius(policy.scene, task) + task.margin_m
+        self._drive: Drive = (
+            BaseDrive(task, self._config.base)
+            if task.dims == 2
+            else ArmDrive(task, self._config.arm)
+        )
+        self._started_s = self._confirmed_s = self._frame_s = np.nan
+        self._found = self._moving = False
+
+    def __call__(self, reading: Reading) -> Decision:
+        """Raises `Halt` if it is not safe to go on."""
+        task, perception, drive = self.task, self._perception, self._drive
+        self._perceive(reading)
+        position, target = drive.position, perception.target
+        if target is None or not self._found:
+            return Decision(None, perception.mask)
+
+        goal = (target.center_m + np.array([0, 0, task.goal_height_m]))[: task.dims]
+        # The robot hides its own place, and whoever chose the goal left room to stand there.
+        for point in [goal] if self._moving else [goal, position]:
+            perception.memory.vouch_for(point, self._radius_m + 2 * task.cell_m)
+        space = FreeSpace(task, self._grid, perception.scene().blocked, self._radius_m)
+        if np.linalg.norm(space.clip(position) - position) > task.step_m:
+            raise Halt(f"the agent is at {position.round(3)}, outside the task's workspace")
+        self._moving, soon = True, drive.predicted
+        left_m, soon_left_m = np.linalg.norm([goal - position, goal - soon], axis=-1)
+        move = np.zeros(task.dims)
+        if soon_left_m > task.arrival_m:
+            move = straight(space, soon, space.clip(soon + self.pilot(space, soon, goal)))
+            move = guard(space, soon, move) if self._config.guard else move
+        decision = Decision(None, perception.mask, Situation.single(space, [position], goal))
+        if soon_left_m <= task.arrival_m and left_m <= 1.5 * task.arrival_m:
+            return replace(decision, arrived=True)
+        return replace(decision, command=drive.command(move, space))
+
+    def _perceive(self, reading: Reading) -> None:
+        config, now_s, frame = self._config, reading.time_s, reading.frame
+        if not abs(age_s := now_s - frame.time_s) <= config.stale_s:
+            raise Halt(f"the camera's frames are stale: the newest is {age_s:.2f} s old")
+        size = 3 if self.task.dims == 2 else 6
+        if reading.state.shape != (size,) or not np.isfinite(reading.state).all():
+            raise Halt(f"the robot's state, {reading.state}, does not fit {self.task.name}")
+        if np.isnan(self._started_s):
+            self._started_s = self._confirmed_s = now_s
+        # A frame that comes twice says nothing of where the robot has gone since.
+        fresh, self._frame_s = frame.time_s != self._frame_s, frame.time_s
+        if fresh:
+            expected = self._drive.expected(reading.state)
+            self._perception.update(frame, expected, partial(self._drive.covers, reading.state))
+        if self._drive.update(reading.state, self._perception.agent if fresh else None):
+            self._confirmed_s, self._found = now_s, True
+        if now_s - self._confirmed_s > config.lost_s:
+            raise Halt(f"the agent is lost: the camera has not found it for {config.lost_s:g} s")
+        if self._perception.target is None and now_s - self._started_s > config.lost_s:
+            raise Halt("the target is not in the camera's view")

@@ -1,0 +1,9 @@
+"""Driving a robot through one episode, and stopping it whatever happens.
+
+`deploy` is the one episode loop, for real, simulated and ideal robots alike. `session` adds what
+`rsr deploy` does around it: connecting, checking the pose, and logging.
+"""
+
+from adapt.rsr.deployment.loop import Decider, deploy
+
+__all__ = ["Decider", "deploy"]

@@ -1,0 +1,76 @@
+"""Score methods on the stand-in world's unseen episodes, on every core, resuming where stopped."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+
+from joblib import Parallel, delayed
+
+from adapt.cores import available_cores
+from adapt.progress import progress
+from adapt.rsr.cache import stage
+from adapt.rsr.controller import ControlConfig
+from adapt.rsr.evaluation.episode import make_controller, play
+from adapt.rsr.evaluation.scores import Outcome, Score
+from adapt.rsr.learning.policy import Policy
+from adapt.rsr.worlds.world import World
+from adapt.storage import load_stored, save_stored
+
+_EPISODES_A_JOB = 10
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The first `episodes` that `play` gives by their index, which depend on `settings` alone."""
+
+    settings: list
+    play: Callable[[int], Outcome]
+    episodes: int
+
+
+def evaluate(
+    policy: Policy, world: World, methods: Sequence[str], episodes: int, control: ControlConfig
+) -> list[Score]:
+    """Every method plays the same episodes. The scores do not depend on the number of cores."""
+    settings = [policy.digest(), world.settings, control]
+    trials = [
+        Trial([*settings, method], partial(_play, policy, world, control, method), episodes)
+        for method in methods
+    ]
+    played = zip(methods, play_all(trials), strict=True)
+    return [Score(method, world.seed, "real", outcomes) for method, outcomes in played]
+
+
+def play_all(trials: Sequence[Trial]) -> list[list[Outcome]]:
+    """The outcomes of each trial."""
+    jobs = [
+        (number, range(trial.episodes)[first : first + _EPISODES_A_JOB])
+        for number, trial in enumerate(trials)
+        for first in range(0, trial.episodes, _EPISODES_A_JOB)
+    ]
+    longest = max((trial.episodes for trial in trials), default=0)
+    pool = Parallel(min(available_cores(), 1 + longest // _EPISODES_A_JOB), return_as="generator")
+    results = pool(delayed(_job)(trials[number], indices) for number, indices in jobs)
+    outcomes: list[list[Outcome]] = [[] for _ in trials]
+    with progress(None, "Playing episodes", sum(trial.episodes for trial in trials)) as bar:
+        for (number, _), result in zip(jobs, results, strict=True):
+            outcomes[number] += result
+            bar.update(len(result))
+    return outcomes
+
+
+def _play(policy: Policy, world: World, control: ControlConfig, method: str, index: int) -> Outcome:
+    episode = world.episode(index)
+    return play(episode, make_controller(method, policy, episode, control))
+
+
+def _job(trial: Trial, indices: range) -> list[Outcome]:
+    def build(folder: Path) -> None:
+        played = [asdict(trial.play(index)) for index in indices]
+        save_stored(folder, "outcomes", 1, {"outcomes": played})
+
+    def load(folder: Path) -> list[Outcome]:
+        return [Outcome(**outcome) for outcome in load_stored(folder, "outcomes", 1)[0]["outcomes"]]
+
+    return stage("episodes", [*trial.settings, list(indices)], build, load)

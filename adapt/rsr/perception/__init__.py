@@ -1,0 +1,10 @@
+"""What a frame shows: the support plane, the agent, the target and the obstacles.
+
+A drive keeps its map up with `Perception`, and `Roles` says what each class of a mask means.
+`survey` builds a scene from the same parts: `denoising`, `support`, `balls` and `height_memory`.
+"""
+
+from adapt.rsr.perception.perception import Perception
+from adapt.rsr.perception.roles import RoleConfig, Roles
+
+__all__ = ["Perception", "RoleConfig", "Roles"]

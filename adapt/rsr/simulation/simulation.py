@@ -1,0 +1,92 @@
+"""The task's simulation: hundreds of balls among obstacles, stepped at once."""
+
+from copy import replace
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from adapt.errors import check_choice, check_range
+from adapt.rsr.simulation.observation import View, ViewConfig, moves
+from adapt.rsr.simulation.problems import Problems
+from adapt.rsr.simulation.rewards import REWARDS
+from adapt.rsr.simulation.synthetic import STACKED_FRAMES, Situation
+
+
+@dataclass
+class SimulationConfig:
+    """How the simulation is randomised, seen and rewarded.
+
+    Attributes:
+        reward: `progress`, or the `paper`'s equation 6.
+        layouts: how many variations of the scene there are; 1 is the scene alone.
+        blocked_share: the share of episodes drawn from those whose straight line is blocked.
+        slip: the standard deviation of each move's error, as a share of its length.
+    """
+
+    view: ViewConfig = field(default_factory=ViewConfig)
+    reward: str = "progress"
+    layouts: int = 1024
+    blocked_share: float = 0.6
+    slip: float = 0.1
+
+    def __post_init__(self) -> None:
+        check_choice("simulation.reward", self.reward, REWARDS)
+        check_range("simulation.layouts", self.layouts, 1, 100_000)
+        check_range("simulation.blocked_share", self.blocked_share, 0, 1)
+        check_range("simulation.slip", self.slip, 0, 1)
+
+
+class Simulation:
+    """`copies` independent episodes. Each ends on arrival, or is cut at the task's horizon.
+
+    A collision undoes the move and does not end the episode: under a reward that is negative at
+    every step, as the paper's is, an agent would otherwise learn to crash at once.
+
+    Args:
+        view: stands in for that of `config`.
+    """
+
+    def __init__(
+        self,
+        problems: Problems,
+        config: SimulationConfig,
+        copies: int,
+        rng: np.random.Generator,
+        view: View | None = None,
+    ) -> None:
+        self.problems, self.config, self.rng = problems, config, rng
+        self.task, self.view = problems.space.task, view or config.view.build()
+        self.steps = np.zeros(copies, int)
+        self.blocked, self.touched = np.zeros((2, copies), bool)
+        trails = np.zeros((copies, STACKED_FRAMES, self.task.dims))
+        self.situation = Situation(
+            problems.space, np.zeros(copies, int), trails, trails[:, 0].copy()
+        )
+        self.reset(np.arange(copies))
+
+    def reset(self, copies: np.ndarray) -> None:
+        """Start new episodes in the copies with these indices."""
+        pool, now = self.problems, self.situation
+        drawn = pool.draw(self.rng.random(len(copies)) < self.config.blocked_share, self.rng)
+        now.layouts[copies], now.goals[copies] = pool.layouts[drawn], pool.goals[drawn]
+        now.trails[copies] = pool.starts[drawn, None]
+        self.steps[copies], self.touched[copies] = 0, False
+        self.blocked[copies] = pool.blocked[drawn]
+
+    def observe(self) -> np.ndarray:
+        return self.view.observe(self.situation)
+
+    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Move every copy. Gives the rewards, which copies arrived, and which ran out of time."""
+        before, space = self.situation, self.situation.space
+        move = moves(self.view, before, actions)
+        spread = self.config.slip * np.linalg.norm(move, axis=-1, keepdims=True)
+        ends = space.clip(before.positions + move + spread * self.rng.normal(size=move.shape))
+        collided = ~space.allows(before.positions, ends, before.layouts)
+        ends[collided] = before.positions[collided]
+        self.situation = replace(before, trails=np.hstack([ends[:, None], before.trails[:, :-1]]))
+        self.steps += 1
+        self.touched |= collided
+        arrived = self.situation.distances <= self.task.arrival_m
+        rewards = REWARDS[self.config.reward](before, self.situation, collided)
+        return rewards, arrived, ~arrived & (self.steps >= self.task.horizon)
