@@ -17,7 +17,10 @@ from adapt.errors import SimadaptError
 
 
 def cache_folder(kind: str) -> Path:
-    """Under `SIMADAPT_CACHE` if that is set, else in the checkout, else in the user's cache."""
+    """The folder for one `kind` of entry, such as `databases`.
+
+    It is under `SIMADAPT_CACHE` if that is set, else in the checkout, else in the user's cache.
+    """
     if root := os.environ.get("SIMADAPT_CACHE"):
         return Path(root) / kind
     checkout = Path(__file__).parents[1]
@@ -47,9 +50,15 @@ def source_fingerprint(*packages: str) -> str:
 def cached[T](
     kind: str, settings: Any, build: Callable[[Path], object], load: Callable[[Path], T]
 ) -> T:
-    """`load(folder)`, after `build(folder)` if the entry for `settings` is missing or damaged.
+    """Load the entry for `settings`, after building it if it is missing or damaged.
 
-    `load` says that it is by raising `SimadaptError`, as `load_stored` does.
+    Args:
+        kind: the name of the cache, such as `databases`.
+        settings: everything that the result depends on, as `fingerprint` takes it.
+        build: writes the entry into the empty folder that it is given. Other processes that want
+            the same entry wait for it.
+        load: reads the entry from its folder, and raises `SimadaptError` if it cannot, as
+            `load_stored` does.
     """
     folder = cache_folder(kind) / fingerprint(settings)
     folder.parent.mkdir(parents=True, exist_ok=True)

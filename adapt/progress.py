@@ -7,5 +7,11 @@ from tqdm import tqdm
 
 
 def progress(items: Iterable[Any] | None, label: str, total: int | None = None) -> tqdm:
-    """Iterate over `items` with a bar, or pass None and call `update` on the result."""
+    """A bar that is erased when it is full.
+
+    Args:
+        items: what to iterate over, or None for a bar that the caller advances with `update`.
+        label: the words before the bar.
+        total: the number of steps, where `items` has no length.
+    """
     return tqdm(items, desc=label, total=total, leave=False, disable=None, dynamic_ncols=True)

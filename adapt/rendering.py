@@ -12,7 +12,13 @@ from adapt.errors import SimadaptError
 
 
 def make_renderer(model: mujoco.MjModel, width: int, height: int) -> mujoco.Renderer:
-    """An off-screen renderer: through EGL on Linux, unless `MUJOCO_GL` names another backend."""
+    """An off-screen renderer: through EGL on Linux, unless `MUJOCO_GL` names another backend.
+
+    Args:
+        model: what to draw. Its off-screen buffer is enlarged if the image needs that.
+        width: of the image, in pixels.
+        height: of the image, in pixels.
+    """
     model.vis.global_.offwidth = max(width, model.vis.global_.offwidth)
     model.vis.global_.offheight = max(height, model.vis.global_.offheight)
     # Triton comes with torch's CUDA builds, and torch imports it on the first training. Its LLVM

@@ -23,6 +23,14 @@ class Section:
 
 
 def write_report(path: Path, title: str, finding: str, sections: Sequence[Section]) -> None:
+    """Write one HTML page, with its pictures inside it.
+
+    Args:
+        path: the file to write.
+        title: the page's heading.
+        finding: the main result in a sentence or two, shown under the heading.
+        sections: what follows, in order.
+    """
     pages = jinja2.Environment(loader=jinja2.PackageLoader("adapt", "."), autoescape=True)
     pages.filters["data_uri"] = _data_uri
     page = pages.get_template("report.html").render(title=title, finding=finding, sections=sections)

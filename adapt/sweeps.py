@@ -7,8 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-import yaml
-
+from adapt.documents import read_document
 from adapt.errors import SimadaptError
 from adapt.report import Section, write_report
 from adapt.storage import write_csv
@@ -18,23 +17,32 @@ Table = list[list[str]]
 
 
 def merge_runs(runs: Path, out: Path) -> list[Table]:
-    """Write `report.html` and `summary.csv` in `out`. Gives a table for each kind of run."""
-    folders = [
-        config.parent
-        for config in sorted(runs.rglob("config.yaml"), key=lambda path: (len(str(path)), path))
-        if not any(part == "earlier" or part[0] == "." for part in config.relative_to(runs).parts)
-    ]
+    """Write `report.html` and `summary.csv` for the runs under a folder.
+
+    Args:
+        runs: searched at any depth, apart from hidden folders and those named `earlier`.
+        out: the folder for the two files.
+
+    Returns:
+        A table for each kind of run, with a header as its first row.
+    """
+    folders = _folders_with("config.yaml", runs)
+    recorded = set(folders)
     tables, pictures = {}, []
     kinds = (("Real-Sim-Real", "scores.csv", _real_sim_real), ("Throwing", "curves.csv", _throwing))
     for title, file, summarise in kinds:
+        for folder in _folders_with(file, runs):
+            if not recorded & {folder, *folder.parents}:
+                raise SimadaptError(f"the run in {folder} has lost its config.yaml")
         found = [folder for folder in folders if (folder / file).is_file()]
         folders = [folder for folder in folders if folder not in found]
         rows = []
         for folder, label in zip(found, _labels(runs, found), strict=True):
             try:
-                with (folder / file).open(newline="", encoding="utf-8") as text:
-                    rows += [{"run": label} | row for row in summarise(list(csv.DictReader(text)))]
-            except (KeyError, ValueError, TypeError) as error:
+                rows += [{"run": label} | row for row in summarise(_read_rows(folder / file))]
+            except KeyError as error:
+                raise SimadaptError(f"{folder / file} has lost its column {error}") from error
+            except (ValueError, OverflowError, csv.Error) as error:
                 raise SimadaptError(
                     f"{folder / file} is not as simadapt wrote it: {error}"
                 ) from error
@@ -56,8 +64,26 @@ def merge_runs(runs: Path, out: Path) -> list[Table]:
     return list(shown.values())
 
 
+def _folders_with(name: str, root: Path) -> list[Path]:
+    return [
+        file.parent
+        for file in sorted(root.rglob(name), key=lambda path: (len(str(path)), path))
+        if not any(part == "earlier" or part[0] == "." for part in file.relative_to(root).parts)
+    ]
+
+
+def _read_rows(file: Path) -> list[Row]:
+    with file.open(newline="", encoding="utf-8-sig") as text:
+        lines = [cells for cells in csv.reader(text) if any(cells)]
+    if len(lines) < 2:
+        raise ValueError("it has no rows")
+    if len(set(map(len, lines))) > 1:
+        raise ValueError("its rows differ in length")
+    return [dict(zip(lines[0], cells, strict=True)) for cells in lines[1:]]
+
+
 def _labels(root: Path, folders: list[Path]) -> list[str]:
-    configs = [dict(_flattened(yaml.safe_load((f / "config.yaml").read_bytes()))) for f in folders]
+    configs = [dict(_flattened(read_document(f / "config.yaml"))) for f in folders]
     keys = dict.fromkeys(key for config in configs for key in config if key != "out")
     varied = [key for key in keys if len({config.get(key) for config in configs}) > 1]
     return [

@@ -1,12 +1,13 @@
 """Compose a command's config with Hydra, refusing the mistakes that Hydra lets through."""
 
+import contextlib
 import dataclasses
 import difflib
 import importlib
-import itertools
 import re
 import sys
-import warnings
+import tempfile
+from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
 from types import ModuleType
@@ -15,41 +16,21 @@ from typing import Any
 import hydra
 import yaml
 from hydra.core.config_store import ConfigStore
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
+from adapt.cli.overrides import quoted
 from adapt.errors import SimadaptError
 
 CONFIG_MODULE = "adapt.conf"
 
 
 def load_command(name: str) -> ModuleType:
+    """The module of a command such as `rsr_run`, with its `Config` known to Hydra."""
     command = importlib.import_module(f"adapt.cli.commands.{name}")
     ConfigStore.instance().store(name=f"{name}_schema", node=command.Config, replace=True)
     return command
-
-
-def expand_sweeps(overrides: list[str]) -> list[list[str]]:
-    """The overrides of each job. An interval, which a sweeper samples, stands for its two ends."""
-    choices = []
-    for text in overrides:
-        try:
-            override = OverridesParser.create().parse_override(text)
-        except HydraException as error:
-            raise SimadaptError(
-                f"cannot read {text!r}: write key=value, and quote a value that has special "
-                "characters, as in \"key='a (b)'\""
-            ) from error
-        key, value = override.get_key_element(), override.value()
-        if override.is_interval_sweep():
-            choices.append([f"{key}={getattr(value, end)}" for end in ("start", "end")])
-        elif override.is_sweep_override():
-            choices.append([f"{key}={item}" for item in override.sweep_string_iterator()])
-        else:
-            choices.append([text])
-    return [list(job) for job in itertools.product(*choices)]
 
 
 def check_config_dir(folder: Path) -> None:
@@ -61,24 +42,48 @@ def check_config_dir(folder: Path) -> None:
             raise SimadaptError(f"{file} is named like a built-in config: rename it")
 
 
+@contextlib.contextmanager
+def path_for_hydra(folder: Path) -> Iterator[Path]:
+    """The folder's absolute path, or a link to it if Hydra would find an interpolation there."""
+    folder = folder.resolve()
+    if "${" not in str(folder):
+        yield folder
+        return
+    with tempfile.TemporaryDirectory(prefix="simadapt-") as scratch:
+        link = Path(scratch, "folder")
+        link.symlink_to(folder)
+        yield link
+
+
 def compose(config_name: str, overrides: list[str], folder: Path | None = None) -> DictConfig:
-    """From the built-in configs, and from a user's in `folder`."""
+    """The config of one job.
+
+    Args:
+        config_name: the primary config, a command's or one in `folder`.
+        overrides: in Hydra's grammar, with no sweep.
+        folder: the user's own configs, as `path_for_hydra` gives it.
+    """
     # Hydra looks for the primary config in one place only; the other joins its search path.
-    own = folder and (folder / config_name).with_suffix(".yaml").is_file()
+    own = folder and primary_file(config_name, folder).is_file()
     if folder is not None:
-        other = f"pkg://{CONFIG_MODULE}" if own else f"file://{folder.resolve()}"
-        overrides = [*overrides, f"hydra.searchpath=['{other}']"]
+        other = f"pkg://{CONFIG_MODULE}" if own else f"file://{folder}"
+        overrides = [*overrides, f"hydra.searchpath=[{quoted(other)}]"]
     try:
         with (
-            hydra.initialize_config_dir(str(folder.resolve()))
-            if folder and own
-            else hydra.initialize_config_module(CONFIG_MODULE),
-            warnings.catch_warnings(),
+            hydra.initialize_config_dir(str(folder))
+            if own
+            else hydra.initialize_config_module(CONFIG_MODULE)
         ):
-            warnings.simplefilter("ignore")  # advice on `_self_`, for configs that users write
             return hydra.compose(config_name, overrides)
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
         raise SimadaptError(_explain(error)) from error
+    except (ValueError, RecursionError) as error:  # not UTF-8, not a mapping, or too deep
+        raise SimadaptError(f"cannot read the configs of {config_name}: {error}") from error
+
+
+def primary_file(config_name: str, folder: Path) -> Path:
+    """Where a user's own config of this name would be."""
+    return folder / f"{config_name.removesuffix('.yaml')}.yaml"
 
 
 def to_dataclass(config: DictConfig) -> Any:
@@ -91,7 +96,12 @@ def to_dataclass(config: DictConfig) -> Any:
 
 
 def plug_in(key: str, node: Any) -> Any:
-    """The user's own class or function that `_target_` names, with the other keys bound to it."""
+    """The user's own class or function that `_target_` names, with the other keys bound to it.
+
+    Args:
+        key: names the node in messages.
+        node: a dictionary of `_target_` and keyword arguments.
+    """
     if not isinstance(node, dict) or "_target_" not in node:
         raise SimadaptError(f"{key} needs _target_, the import path of your class")
     if "" not in sys.path:
@@ -129,6 +139,9 @@ def _unknown_key(key: str, schema: Any) -> str:
 def _explain(error: BaseException) -> str:
     """One line from Hydra's and OmegaConf's several."""
     cause = error.__cause__ or error.__context__ if isinstance(error, HydraException) else error
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        mark, problem = error.problem_mark, str(error.problem).partition(" See http")[0]
+        return f"{mark.name}, line {mark.line + 1}: {problem}"
     if isinstance(error, MissingConfigException) and error.options:
         group, _, option = str(error.missing_cfg_file).rpartition("/")
         return f"{group}: there is no {option!r}; choose from {', '.join(error.options)}"

@@ -3,6 +3,8 @@
 import argparse
 import contextlib
 import io
+import os
+from collections.abc import Iterator
 from functools import partial
 from importlib import metadata
 from pathlib import Path
@@ -11,6 +13,7 @@ from typing import Any, NoReturn
 from omegaconf import DictConfig, OmegaConf
 
 from adapt.cli import configs
+from adapt.cli.overrides import as_typed, expand_sweeps
 from adapt.cli.sweep import check_launcher, sweep
 from adapt.errors import SimadaptError
 from adapt.results import staged_results, timestamp
@@ -26,6 +29,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def launch(name: str, arguments: list[str]) -> None:
+    """Run the command `name`, such as `rsr_run`, with the arguments that follow it."""
     parser = _Parser(add_help=False)
     parser.add_argument("overrides", nargs="*")
     parser.add_argument("-m", "--multirun", action="store_true")
@@ -33,15 +37,20 @@ def launch(name: str, arguments: list[str]) -> None:
     parser.add_argument("-cn", "--config-name", default=name)
     parser.add_argument("-c", "--cfg", nargs="?", const="job", choices=["job"])
     options = parser.parse_intermixed_args(arguments)
-    overrides = list(options.overrides)
-    if options.config_dir:
-        configs.check_config_dir(options.config_dir)
+    with contextlib.ExitStack() as stack:
+        if options.config_dir:
+            configs.check_config_dir(options.config_dir)
+            options.config_dir = stack.enter_context(configs.path_for_hydra(options.config_dir))
+        _launch(name, options)
 
-    check_launcher(overrides)
+
+def _launch(name: str, options: argparse.Namespace) -> None:
+    check_launcher(options.overrides)
     command = configs.load_command(name)
+    overrides = [as_typed(text, command.Config, options.multirun) for text in options.overrides]
     jobs = [
         configs.compose(options.config_name, job, options.config_dir)
-        for job in configs.expand_sweeps(overrides)
+        for job in expand_sweeps(overrides)
     ]
     if OmegaConf.get_type(jobs[0]) is not command.Config:
         raise SimadaptError(f"{options.config_name} must start with `defaults: [{name}, _self_]`")
@@ -52,25 +61,43 @@ def launch(name: str, arguments: list[str]) -> None:
         configs.to_dataclass(job)
     default_out = Path("outputs", name, timestamp())
     out = Path(jobs[0].get("out") or default_out)
+    own = [configs.primary_file(options.config_name, options.config_dir or Path())]
+    run = partial(_run, name, own if options.config_dir else [])
     if options.multirun:
         folder = [f"--config-dir={options.config_dir}"] if options.config_dir else []
-        sweep(partial(_run, name), options.config_name, [*folder, *overrides], out, len(jobs))
+        sweep(run, options.config_name, [*folder, *overrides], out, len(jobs))
     elif len(jobs) > 1:
         raise SimadaptError("a value with commas is a sweep: add --multirun, or write [a,b]")
     else:
-        _run(name, jobs[0], out)
+        run(jobs[0], out)
 
 
-def _run(name: str, composed: DictConfig, out: Path) -> Any:
+def _run(name: str, config_files: list[Path], composed: DictConfig, out: Path) -> Any:
     command = configs.load_command(name)
     config = configs.to_dataclass(composed)
     if not hasattr(config, "out"):
         return command.run(config)
     config.out = str(out)
+    values = OmegaConf.to_container(composed, resolve=True)
+    inputs = [*config_files, *_named_paths(values)]
+    printed = io.StringIO()
+
     # What the command prints waits until its results are safe: `| head` must not cost them.
-    with staged_results(out) as folder, contextlib.redirect_stdout(io.StringIO()) as printed:
+    def report(folder: Path) -> None:
+        print(f"{printed.getvalue()}Results are in {folder}")
+
+    with staged_results(out, inputs, report) as folder, contextlib.redirect_stdout(printed):
         write_atomically(folder / "config.yaml", OmegaConf.to_yaml(composed, resolve=True))
         write_json(folder / "versions.json", {p: metadata.version(p) for p in _RECORDED})
-        metric = command.run(config, folder)
-    print(f"{printed.getvalue()}Results are in {out}")
-    return metric
+        return command.run(config, folder)
+
+
+def _named_paths(node: Any) -> Iterator[Path]:
+    """Every value of a config that is the name of a file or a folder."""
+    if isinstance(node, dict):
+        node = [child for key, child in node.items() if key != "out"]
+    if isinstance(node, list | tuple):
+        for child in node:
+            yield from _named_paths(child)
+    elif isinstance(node, str) and os.path.lexists(node):
+        yield Path(node)

@@ -13,10 +13,11 @@ import hydra
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from adapt.cli.configs import CONFIG_MODULE
+from adapt.cli.configs import CONFIG_MODULE, path_for_hydra
+from adapt.cli.overrides import quoted
 from adapt.cores import available_cores
 from adapt.errors import SimadaptError
-from adapt.results import timestamp
+from adapt.results import set_aside, timestamp
 from adapt.storage import write_atomically
 
 _EXTRAS = {
@@ -49,14 +50,22 @@ def sweep(
     out: Path,
     jobs: int,
 ) -> None:
-    """Each job writes to `out/NUMBER`."""
+    """Run every job, and then raise `SimadaptError` if any has failed.
+
+    Args:
+        run: runs one job, given its config and its folder, and gives a sweeper its metric.
+        config_name: the primary config.
+        arguments: overrides in Hydra's grammar, and `--config-dir`.
+        out: job N writes to `out/N`.
+        jobs: how many there are, which bounds the number of workers.
+    """
     from unittest import mock  # slow to import, and only a sweep needs it
 
     failure = f"failed_{timestamp()}.txt"
 
     def job(composed: DictConfig) -> Any:
         """A failure is left in a file, which reaches this process from any launcher's worker."""
-        folder = Path(HydraConfig.get().runtime.output_dir)
+        folder = Path(HydraConfig.get().runtime.output_dir).resolve()
         try:
             return run(composed, folder)
         except SimadaptError as error:
@@ -68,11 +77,15 @@ def sweep(
         return math.nan
 
     defaults, environment = _launcher_defaults(arguments, jobs)
-    fixed = [f"hydra.sweep.dir='{out}'", "hydra/job_logging=disabled", "hydra.output_subdir=null"]
-    # Hydra reads its arguments from `sys.argv` alone, and of two that clash takes the later.
-    line = ["simadapt", "--multirun", *defaults, *arguments, *fixed]
-    with mock.patch.object(sys, "argv", line), mock.patch.dict(os.environ, environment):
-        hydra.main(f"pkg://{CONFIG_MODULE}", config_name)(job)()
+    out.mkdir(parents=True, exist_ok=True)
+    set_aside(list(out.glob("multirun.yaml")))  # Hydra would write over it
+    with path_for_hydra(out) as folder:
+        fixed = ["hydra/job_logging=disabled", "hydra.output_subdir=null"]
+        fixed.append(f"hydra.sweep.dir={quoted(str(folder))}")
+        # Hydra reads its arguments from `sys.argv` alone, and of two that clash takes the later.
+        line = ["simadapt", "--multirun", *defaults, *arguments, *fixed]
+        with mock.patch.object(sys, "argv", line), mock.patch.dict(os.environ, environment):
+            hydra.main(f"pkg://{CONFIG_MODULE}", config_name)(job)()
     if failed := sorted(out.glob(f"*/{failure}")):
         numbers = ", ".join(file.parent.name for file in failed)
         cause = failed[0].read_text().partition("\n\n")[0]
