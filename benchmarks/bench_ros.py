@@ -1,5 +1,7 @@
 """The same episodes in process and through ROS, in real time. It needs a running roscore.
 
+    export ROS_HOSTNAME=localhost ROS_MASTER_URI=http://localhost:11311   # stay on loopback
+    roscore &
     python benchmarks/bench_ros.py POLICY_DIR [--episodes 20] [--seed 0]
 
 The stand-in world is a node of its own (examples/ros_stand_in.py), and `--seed` is that of the

@@ -1,5 +1,6 @@
 """The stand-in world as a ROS 1 node, to try `rsr deploy` on before a real robot.
 
+    export ROS_HOSTNAME=localhost ROS_MASTER_URI=http://localhost:11311   # in both terminals
     roscore &
     python examples/ros_stand_in.py navigation --pose pose.txt
     simadapt rsr deploy policy=POLICY robot=ros pose=pose.txt     # in another terminal
