@@ -27,6 +27,7 @@ _KINDS: dict[str, Any] = {
     "orientation": OrientationPrimitive,
     "pose": PosePrimitive,
 }
+_PARTS = {"position": Primitive, "tangent": Primitive, "orientation": OrientationPrimitive}
 
 
 def save(
@@ -62,14 +63,11 @@ def load_with_metadata(path: str | Path) -> tuple[Any, Any]:
         raise DMPError(f"{path} is not a saved primitive: it is not JSON ({error})") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise DMPError(f'{path} is not a saved primitive: it lacks "format": "{FORMAT}"')
-    if (version := document.get("version")) != VERSION:
+    if type(version := document.get("version")) is not int or version != VERSION:
         raise DMPError(f"{path} has format version {version!r}, and this package reads {VERSION}")
-    try:
-        return _decode(document["primitive"]), document.get("metadata")
-    except KeyError as error:
-        raise DMPError(f"{path} is damaged: {error} is missing or unknown") from None
-    except (ValueError, TypeError, AttributeError) as error:
-        raise DMPError(f"{path} is damaged: {error}") from None
+    for key in {"primitive", "metadata"} - set(document):
+        raise DMPError(f"{path} is damaged: {key} is missing")
+    return decode(document["primitive"], path, "primitive"), document["metadata"]
 
 
 def _encode(value: Any) -> Any:
@@ -83,16 +81,46 @@ def _encode(value: Any) -> Any:
     return value.tolist()
 
 
-def _decode(stored: dict[str, Any]) -> Any:
-    cls = _KINDS[stored["kind"]]
-    values = {each.name: stored[each.name] for each in fields(cls)}
-    for name, value in values.items():
-        if isinstance(value, dict):
-            values[name] = _decode(value)
-        elif name == "reference":
-            values[name] = Rotation.from_quat(finite(name, value))
-        elif name == "times" and value is not None:
-            times = values[name] = finite(name, value)
-            if times.ndim != 1 or not times.any() or np.diff(times, prepend=0).min() < 0:
-                raise DMPError("times must rise from zero")
-    return cls(**values)
+def decode(stored: Any, path: str | Path, key: str) -> Any:
+    """Return the primitive that was read from JSON as ``stored``, at ``key`` of the file ``path``.
+
+    :func:`save` also writes any primitives among the metadata, and this reads those back.
+    """
+
+    def damaged(name: str, cause: str) -> DMPError:
+        return DMPError(f"{path} is damaged: {key}.{name} {cause}")
+
+    kind = stored.get("kind") if isinstance(stored, dict) else None
+    if not isinstance(kind, str) or kind not in _KINDS:
+        raise damaged("kind", f"{kind!r} is missing or unknown")
+    values: dict[str, Any] = {}
+    for each in fields(_KINDS[kind]):
+        name = each.name
+        if name not in stored:
+            raise damaged(name, "is missing")
+        if name in _PARTS:
+            values[name] = decode(stored[name], path, f"{key}.{name}")
+            if not isinstance(values[name], _PARTS[name]):
+                raise damaged(name, "is of the wrong kind")
+        elif stored[name] is not None or each.default is not None:
+            try:
+                values[name] = _numbers(name, stored[name])
+            except ValueError as error:
+                raise damaged(name, f"is wrong ({error})") from None
+    try:
+        return _KINDS[kind](**values)
+    except ValueError as error:
+        raise DMPError(f"{path} is damaged: in {key}, {error}") from None
+
+
+def _numbers(name: str, stored: Any) -> Any:
+    value = np.array(stored)
+    if value.dtype.kind not in "fi" or (value.ndim == 0 and name not in ("duration", "period")):
+        raise DMPError(f"{stored!r:.40} is not the numbers that were saved")
+    if name == "reference":
+        return Rotation.from_quat(finite(name, value))
+    if name == "times":
+        value = finite(name, value)
+        if value.ndim != 1 or not value.any() or np.diff(value, prepend=0).min() < 0:
+            raise DMPError("times must rise from zero")
+    return value

@@ -1,4 +1,8 @@
-"""From recordings on disk to primitives and back: `simadapt dmp fit` and `dmp play`."""
+"""From recordings on disk to primitives and back: `simadapt dmp fit` and `dmp play`.
+
+`read_recordings` gives a `Recording` for each demonstration, `fit_recordings` fits a `Skill` to
+them, and `play` turns a skill into a `Trajectory` that keeps its limits.
+"""
 
 from adapt.recordings.fitting import Reproduction, fit_recordings
 from adapt.recordings.playing import Trajectory, play

@@ -13,11 +13,14 @@ LATEST_S = 1e11  # Unix time is near 2e9 in seconds, and passed this in millisec
 
 
 def named_times(columns: Columns) -> list[int]:
+    """The columns whose names say that they hold times."""
     return [k for k, name in enumerate(columns.header or ()) if TIME_NAME.fullmatch(name)]
 
 
 def find_time(columns: Columns) -> int:
     """The column named like time; with no header, the first, if it rises as time would."""
+    if columns.logger.time is not None:
+        return columns.logger.time
     named = named_times(columns)
     if len(named) > 1:
         names = " and ".join(columns.names[k] for k in named)
@@ -41,7 +44,7 @@ def seconds(columns: Columns, index: int, unit: str | None) -> np.ndarray:
         stamps = columns.numbers([index])[:, 0]
         match = TIME_NAME.fullmatch(columns.names[index])
         spelled = (match["unit"] or "s").casefold().replace("μ", "u") if match else "s"
-        unit = unit or (spelled if spelled in UNITS else "s")
+        unit = unit or columns.logger.time_unit or (spelled if spelled in UNITS else "s")
     if abs(stamps[0]) * UNITS[unit] > LATEST_S:
         raise SimadaptError(
             f"{columns.place(0)}: time {stamps[0]:.6g} is too large to be in {unit}; "

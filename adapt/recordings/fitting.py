@@ -1,6 +1,7 @@
 """Fitting one skill to recordings, and how closely it reproduces them."""
 
 from collections.abc import Sequence
+from copy import replace
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,11 @@ from typing import Any
 import numpy as np
 
 import dmp
-from adapt.recordings.orientation import OrientationColumns, find_orientation, plain_columns
-from adapt.recordings.playing import Trajectory, play
-from adapt.recordings.plot import plot_reproduction
+from adapt.recordings.orientation import OrientationColumns, find_orientations, plain_columns
+from adapt.recordings.playing import Trajectory
+from adapt.recordings.plot import plot_motion
 from adapt.recordings.reading import ReadOptions, Recording, read_recordings
+from adapt.recordings.repairs import repair
 from adapt.recordings.skill import Skill, reporting_dmp_errors
 from adapt.report import format_table
 
@@ -23,9 +25,9 @@ class Reproduction:
     Attributes:
         skill: The primitive and its columns.
         trajectory: Its rollout, at the times of the longest recording.
-        recorded: Each recording, stretched to the skill's duration, its orientation continuous.
+        recorded: Each recording, stretched to the skill's duration, and made continuous.
         errors: Reproduction minus recording, for the samples of all recordings: (samples, D).
-        angles: The angle between the two orientations at those samples, if there are any.
+        angles: Radians between played and recorded orientations, if any, at those samples.
         notes: What was assumed or left out, for the user to check.
     """
 
@@ -37,6 +39,7 @@ class Reproduction:
     notes: list[str]
 
     def summary(self) -> str:
+        """The notes, and a table of each column's error."""
         spans = np.ptp(np.concatenate([each.y for each in self.recorded]), axis=0)
         rows = [["column", "rms error", "max error", "range"]]
         for name, error, span in zip(self.skill.names, self.errors.T, spans, strict=True):
@@ -54,8 +57,11 @@ class Reproduction:
         folder.mkdir(parents=True, exist_ok=True)
         self.skill.save(folder / "dmp.json")
         self.trajectory.save(folder / "reproduction.csv")
-        dense = play(self.skill, t=np.linspace(0, self.skill.duration, 2000))
-        plot_reproduction(self.recorded, dense, folder / "fit.png")
+        phases = np.linspace(0, 1, 2000)
+        dense = Trajectory(self.skill.names, phases * self.skill.duration, self.skill.rows(phases))
+        label = "recording" if len(self.recorded) == 1 else "recordings, stretched to their mean"
+        labels = (label, "reproduction")
+        plot_motion(folder / "fit.png", dense, self.recorded, labels, self.skill.plain)
 
 
 @reporting_dmp_errors()
@@ -66,54 +72,59 @@ def fit_recordings(
     place_kernels: bool = True,
     **fit_options: Any,
 ) -> Reproduction:
-    """Fit one skill to a file or a list of files. `fit_options` are those of `dmp.fit`."""
+    """Fit one skill to the demonstrations of a motion.
+
+    Args:
+        paths: A file, or a list of files whose mean is fitted.
+        options: What the files do not say for themselves.
+        n_weights: Kernels for each column.
+        place_kernels: Whether to crowd the kernels where the detail is.
+        fit_options: The other options of `dmp.fit`.
+    """
     recordings = read_recordings(paths, options)
-    layout = find_orientation(recordings, options or ReadOptions())
-    skill = _fit(
-        recordings, layout, n_weights=n_weights, place_kernels=place_kernels, **fit_options
-    )
+    orientations = find_orientations(recordings, options or ReadOptions())
+    recordings, turns = repair(recordings, orientations)
+    fit_options |= {"n_weights": n_weights, "place_kernels": place_kernels}
+    skill = replace(_fit(recordings, orientations, fit_options), turns=turns)
 
     recorded, errors, angles = [], [], []
     for each in recordings:
-        t, y = each.t * (skill.duration / each.t[-1]), each.y.copy()
-        played = play(skill, t=t).y
-        if layout:
-            y[:, layout.indices] = layout.write(layout.read(y), skill.ends[0, layout.indices])
-            angles.append((layout.read(y).inv() * layout.read(played)).magnitude())
-        recorded.append(Trajectory(skill.names, t, y))
-        errors.append(played - y)
-    turned = np.concatenate(angles) if layout else None
-    notes = _notes(recordings, layout)
-    return Reproduction(skill, play(skill), recorded, np.concatenate(errors), turned, notes)
+        phases = each.t / each.t[-1]
+        played = skill.rows(phases)
+        recorded.append(Trajectory(skill.names, phases * skill.duration, each.y))
+        errors.append(played - each.y)
+        angles += [(c.read(each.y).inv() * c.read(played)).magnitude() for c in orientations]
+    longest = max(recorded, key=lambda each: len(each.t))
+    trajectory = replace(longest, y=skill.rows(longest.t / skill.duration))
+    turned = np.concatenate(angles) if angles else None
+    notes = list(dict.fromkeys(note for each in recordings for note in each.notes))
+    notes += [_describe(each, skill.names) for each in orientations]
+    return Reproduction(skill, trajectory, recorded, np.concatenate(errors), turned, notes)
 
 
-def _fit(recordings: list[Recording], layout: OrientationColumns | None, **options: Any) -> Skill:
+def _fit(
+    recordings: list[Recording], orientations: list[OrientationColumns], options: dict[str, Any]
+) -> Skill:
     names, times = recordings[0].names, [each.t for each in recordings]
-    plain = plain_columns(len(names), layout)
-    ends = np.mean([each.y[[0, -1]] for each in recordings], axis=0)
+    position, plain = None, plain_columns(len(names), orientations)
     if plain:
         position = dmp.fit_many(times, [each.y[:, plain] for each in recordings], **options)
-    if layout is None:
-        return Skill(position, names, ends)
-    turning = dmp.fit_orientation(times, [layout.read(each.y) for each in recordings], **options)
-    path = layout.write(turning.rollout().rotation, recordings[0].y[0, layout.indices])
-    ends[:, layout.indices] = path[[0, -1]]
-    return Skill(dmp.PosePrimitive(position, turning) if plain else turning, names, ends, layout)
+    rotations = [
+        dmp.fit_orientation(times, [columns.read(each.y) for each in recordings], **options)
+        for columns in orientations
+    ]
+    skill = Skill(names, recordings[0].y[[0, -1]], position, orientations, rotations)
+    ends = skill.rows(np.linspace(0, 1, 1001))[[0, -1]]  # The path between them fixes their signs.
+    if position:
+        ends[:, plain] = position.start, position.goal
+    return replace(skill, ends=ends)
 
 
-def _notes(recordings: list[Recording], layout: OrientationColumns | None) -> list[str]:
-    names = recordings[0].names
-    notes = list(dict.fromkeys(note for each in recordings for note in each.notes))
-    if layout:
-        kind = "quaternion" if layout.is_quaternion else "rotation vector"
-        columns = ", ".join(names[k] for k in layout.indices)
-        notes.append(f"Fitted as a {kind}: {columns}; orientation= overrides that.")
-    for k in plain_columns(len(names), layout):
-        steps = np.abs(np.diff(recordings[0].y[:, k]))
-        if abs(steps.max() - 2 * np.pi) < 0.3 and np.all((steps < 0.5) | (steps > 5)):
-            place = recordings[0].file.place(int(steps.argmax()) + 1)
-            notes.append(f"{names[k]} jumps by 2 pi at {place}; if it is an angle, unwrap it.")
-    return notes
+def _describe(columns: OrientationColumns, names: list[str]) -> str:
+    order = "first" if columns.scalar_first else "last"
+    kind = f"quaternion, scalar {order}" if columns.is_quaternion else "rotation vector"
+    listed = ", ".join(names[k] for k in columns.indices)
+    return f"Fitted as a {kind}: {listed}; orientation= overrides that."
 
 
 def _sizes(errors: np.ndarray) -> list[str]:

@@ -82,6 +82,8 @@ def _may_name(cells: list[str], width: int, filled: int, separator: str) -> bool
         return False
     if separator == " " or width == 1:
         return len(cells) == width or (separator != " " and _filled(cells) > 1)
+    if len(cells) == width < 2 * _filled(cells) and _names_time(cells):
+        return True
     if _filled(cells) >= filled or (len(cells) == width == _filled(cells) + 1 and not cells[0]):
         return True
     # Too few names are an error to report, unless they read as a title with a comma in it.

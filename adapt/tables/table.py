@@ -68,7 +68,11 @@ def read_table(path: str | Path, *, text: bool = False) -> Table:
     header, body = split_header(path, lines, rows, separator) if rows else (None, [])
     if not body:
         raise SimadaptError(f"{path} has no rows of data")
-    names, cells = _rectangle(path, header, body, pad=text)
+    kept, width = _rectangle(path, header, body, pad=text)
+    for row in rows if len(kept) < width else ():
+        if len(row.cells) == width:
+            row.cells[:] = [row.cells[k] for k in kept]
+    names, cells = header.cells if header else None, [row.cells for row in body]
     parsed = (number(cell) for row in cells for cell in row)
     values = np.fromiter((math.nan if x is None else x for x in parsed), np.float64)
     values = np.where(np.isfinite(values), values, math.nan).reshape(len(cells), -1)
@@ -82,10 +86,8 @@ def read_table(path: str | Path, *, text: bool = False) -> Table:
     return table
 
 
-def _rectangle(
-    path: Path, header: Row | None, body: list[Row], pad: bool
-) -> tuple[list[str] | None, list[list[str]]]:
-    """Give all rows one width, and drop the columns that have neither a name nor a value."""
+def _rectangle(path: Path, header: Row | None, body: list[Row], pad: bool) -> tuple[list[int], int]:
+    """Give all rows one width. Returns the columns that have a name or a value, and that width."""
     model = header or body[0]
     width = len(model.cells)
     check_size(path, len(body), width)
@@ -98,11 +100,7 @@ def _rectangle(
                 f"{path} line {line} has {len(cells)} cells, but line {model.line} has {width}"
             )
         cells[:] = (cells + [""] * width)[:width]
-    kept = [k for k in range(width) if model.cells[k] or any(row.cells[k] for row in body)]
-    names = [header.cells[k] for k in kept] if header else None
-    if len(kept) == width:
-        return names, [row.cells for row in body]
-    return names, [[row.cells[k] for k in kept] for row in body]
+    return [k for k in range(width) if model.cells[k] or any(row.cells[k] for row in body)], width
 
 
 def _check_decimal_marks(table: Table, separator: str) -> None:

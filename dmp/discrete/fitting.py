@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from dmp.arrays import Array, spread
-from dmp.core.demonstration import checked
+from dmp.core.demonstration import bridged, checked
 from dmp.core.kernels import check_count
 from dmp.core.least_squares import SMOOTHING, minimise, normal_equations, ridge
 from dmp.discrete.basis import GOAL_SLOPE, START, START_SLOPE, TRAVEL, discrete_basis
@@ -30,6 +31,7 @@ def fit(
 
     Minimises ``mean |rollout - y|**2 + smoothing mean |y''|**2 / (pi n_weights)**4`` among the
     motions that join the first sample to the last. The weights are linear in ``y``.
+    A long wait between two samples is crossed in a straight line.
 
     Args:
         t: Seconds, (T,). Any origin and spacing; stamps may repeat.
@@ -42,8 +44,8 @@ def fit(
             It takes about ten fits, and the weights then need their own ``kernel_peaks``.
     """
     demonstrations = [checked(t, y)]
-    fit_at = partial(_fit, demonstrations, n_weights, start_velocity, goal_velocity, smoothing)
-    return fit_with_placed_kernels(fit_at, demonstrations) if place_kernels else fit_at(None)
+    options = (n_weights, start_velocity, goal_velocity, smoothing)
+    return _fit(demonstrations, options, place_kernels)
 
 
 def fit_many(
@@ -72,12 +74,22 @@ def fit_many(
     shapes = [positions[..., 0, :].shape for _, positions in demonstrations]
     if len(set(shapes)) > 1:
         raise DMPError(f"the demonstrations' samples differ in shape: {shapes}")
-    fit_at = partial(_fit, demonstrations, n_weights, start_velocity, goal_velocity, smoothing)
-    return fit_with_placed_kernels(fit_at, demonstrations) if place_kernels else fit_at(None)
+    options = (n_weights, start_velocity, goal_velocity, smoothing)
+    return _fit(demonstrations, options, place_kernels)
 
 
 def _fit(
+    demonstrations: list[tuple[Array, Array]], options: tuple[Any, ...], place_kernels: bool
+) -> Primitive:
+    times = max((t for t, _ in demonstrations), key=len)
+    demonstrations = [bridged(t, y) for t, y in demonstrations]
+    fit_at = partial(_solve, demonstrations, times, *options)
+    return fit_with_placed_kernels(fit_at, demonstrations) if place_kernels else fit_at(None)
+
+
+def _solve(
     demonstrations: list[tuple[Array, Array]],
+    times: Array,
     n_weights: int,
     start_velocity: ArrayLike | None,
     goal_velocity: ArrayLike | None,
@@ -112,7 +124,6 @@ def _fit(
     coefficients = solution.T.reshape(*start.shape, -1)
     if start_velocity is None:
         start_velocity = coefficients[..., START_SLOPE] / duration
-    times = max((t for t, _ in demonstrations), key=len)
     return Primitive(
         weights=coefficients[..., :START],
         start=start,

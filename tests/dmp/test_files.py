@@ -58,7 +58,7 @@ def test_saving_does_not_overwrite_unasked(tmp_path):
         (lambda text: text[:100], "not JSON"),
         (lambda text: "[]", "not a saved primitive"),
         (lambda text: text.replace('"version": 1', '"version": 2'), "format version 2"),
-        (lambda text: text.replace('"goal"', '"gaol"'), "'goal' is missing"),
+        (lambda text: text.replace('"goal"', '"gaol"'), "primitive.position.goal is missing"),
         (lambda text: text.replace('"pose"', '"promp"'), "'promp' is missing or unknown"),
         (lambda text: text.replace('"duration": 2.0', '"duration": NaN'), "duration must be"),
         (lambda text: text.replace('"times": [0.0', '"times": [9.0'), "times must rise"),

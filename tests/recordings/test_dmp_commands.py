@@ -29,6 +29,7 @@ def test_fit_then_play(simadapt, table):
     changes = ("start=[1,0]", "goal={x:-2}", "duration=2.99", "dt=0.01")
     assert simadapt("dmp", "play", "model=fit/dmp.json", *changes, "out=play").status == 0
     header, rows = read("play/trajectory.csv")
+    assert np.asarray(Image.open("play/trajectory.png")).std() > 0
     assert (header, len(rows)) == ("t,z,x", 300)
     assert_allclose(rows[[0, -1]], [[0, 1, 0], [2.99, np.sin(3), -2]], atol=1e-9)
 
@@ -72,5 +73,5 @@ def test_mistakes_get_one_line_and_leave_nothing(refusal, table, arguments, mess
 )
 def test_public_recordings(data_dir, name, dt, orientation, error):
     result = fit_recordings(data_dir / "demos" / name, ReadOptions(dt=dt))
-    assert (result.skill.orientation and result.skill.orientation.indices) == orientation
+    assert [each.indices for each in result.skill.orientations] == [orientation] * bool(orientation)
     assert np.sqrt(np.mean(result.errors**2, axis=0)).max() < error

@@ -25,6 +25,7 @@ DATES = [f"2024-05-01 12:00:0{each:.3f}" for each in T]
         ("x,z", (X, Z), {"dt": 0.125}),
         ("t,x,z", (0 * T, X, Z), {"dt": 0.125}),
         (",t,label,x,z,empty", (range(6), T, ["a"] * 6, X, Z, [""] * 6), {}),
+        ("Frame,t,x,z,day", (range(7, 13), T, X, Z, ["2024-05-01"] * 6), {}),
         ("t,x,force,z", (T, X, ["1", "bad"] * 3, Z), {"columns": ["Z", 1]}),
     ],
 )
@@ -55,6 +56,8 @@ def test_without_a_header_a_rising_first_column_is_time_and_the_user_is_told(tab
         ("t,x", ([*DATES[:5], "noon"], X), {}, "line 7: time 'noon'"),
         ("t,x", (T, [*X[:5], "n/a"]), {}, "line 7: column 'x' holds 'n/a'"),
         ("t,x", (T[:1], X[:1]), {}, "one row of data"),
+        ("t,x,z", (T, X, [f"{z} mm" for z in Z]), {}, "column 'z' holds values such as '0.0 mm'"),
+        ("t,x,grip", (T, X, ["open", "closed"] * 3), {}, "column 'grip' holds values"),
         ("t", (T,), {}, "0 columns to fit"),
         ("t,x", (T, X), {"columns": ["y"]}, "no column 'y'; choose from t, x"),
         ("t,x", (T, X), {"columns": [2]}, "no column 2, only 0 to 1"),

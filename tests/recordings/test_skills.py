@@ -1,3 +1,6 @@
+import json
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 import numpy as np
@@ -30,8 +33,10 @@ def test_an_orientation_that_jumps_is_found_and_played_continuously(
     table, saved, continuous, others
 ):
     result = fit_recordings(table("", T, XYZ[:, :others], saved, T[:, None][:, :others]))
-    assert result.skill.orientation.indices == list(range(others, others + saved.shape[1]))
-    assert_allclose(result.trajectory.y[:, result.skill.orientation.indices], continuous, atol=1e-3)
+    assert result.skill.orientations[0].indices == list(range(others, others + saved.shape[1]))
+    assert_allclose(
+        result.trajectory.y[:, result.skill.orientations[0].indices], continuous, atol=1e-3
+    )
     assert max(np.abs(result.errors).max(), result.angles.max()) < 1e-3
 
 
@@ -46,8 +51,8 @@ def test_a_circle_and_a_wrapping_joint_are_not_taken_for_orientations(table):
     circle = fit_recordings(table("t,a,b,c,d", T, np.cos(T), np.sin(T), 0 * T, 0 * T))
     wrapped = np.angle(np.exp(1j * (3 + 0.2 * T)))
     joints = fit_recordings(table("t,a,b,c", T, 0.4 + 0 * T, wrapped, 0.7 + 0 * T))
-    assert (circle.skill.orientation, joints.skill.orientation) == (None, None)
-    assert "b jumps by 2 pi" in joints.summary()
+    assert circle.skill.orientations == joints.skill.orientations == []
+    assert "Unwrapped b" in joints.summary()
 
 
 def test_a_dropped_quaternion_is_reported_by_its_line(table):
@@ -107,6 +112,32 @@ def test_a_primitive_saved_from_python_plays_but_a_batch_or_damaged_file_does_no
     dmp.save(dmp.fit(T, np.stack([XYZ] * 3)), tmp_path / "batch.json")
     (tmp_path / "damaged.json").write_text(STORED.read_text().replace('"x", ', ""))
     (tmp_path / "floats.json").write_text(STORED.read_text().replace("[3, 4,", "[3.0, 4,"))
-    for name in ("batch.json", "damaged.json", "floats.json"):
-        with pytest.raises(SimadaptError, match="does not hold one motion"):
-            Skill.load(tmp_path / name)
+    for name, key in {"batch": "primitive", "damaged": "names", "floats": "indices"}.items():
+        with pytest.raises(SimadaptError, match=rf"{name}\.json.*{key}"):
+            Skill.load(tmp_path / f"{name}.json")
+
+
+def keys(content, place=()):
+    """The place of every key in a JSON document."""
+    inside = enumerate(content) if isinstance(content, list) else ()
+    for key, value in content.items() if isinstance(content, dict) else inside:
+        if isinstance(key, str):
+            yield (*place, key)
+        yield from keys(value, (*place, key))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("wrong", ["removed", "1.5", {"a": 1}, [None]])
+def test_a_key_that_is_removed_or_of_another_type_is_named(table, tmp_path, version, wrong):
+    path, text = tmp_path / "dmp.json", STORED.read_text()
+    if version == 2:
+        fit_recordings(table("", T, XYZ, QUATERNIONS, QUATERNIONS)).skill.save(path)
+        text = path.read_text()
+    for *parents, key in keys(json.loads(text)):
+        owner = reduce(getitem, parents, document := json.loads(text))
+        owner[key] = wrong
+        if wrong == "removed":
+            del owner[key]
+        path.write_text(json.dumps(document))
+        with pytest.raises(SimadaptError, match=rf"dmp\.json.*{key}"):
+            Skill.load(path)

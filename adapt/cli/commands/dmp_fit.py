@@ -1,6 +1,6 @@
 """Fit a movement primitive to a recording, and show how well it reproduces it.
 
-  input=FILE         a text table or .npy array, one sample a row; [a.csv,b.csv] fits their mean
+  input=FILE         a table, workbook or .npy array, a sample a row; [a.csv,b.csv] fits their mean
   columns=[x,y]      the columns to fit, by name or index from 0 (all that hold numbers)
   dt=0.002           seconds between rows, if the file has no time
   time=COLUMN        the time column (the one named time or t; with no header, the first)
