@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import yaml
 
+from adapt import tables
 from adapt.errors import SimadaptError
 
 MAX_DOCUMENT_BYTES = 1_000_000
@@ -14,23 +15,28 @@ _MOST_LEVELS = 50
 _MOST_REPEATED = 200_000  # characters that aliases may add
 
 
-def load_yaml(
-    content: str | bytes, source: object, loader: type[yaml.CSafeLoader] = yaml.CSafeLoader
-) -> Any:
+class _Loader(yaml.CSafeLoader):
+    """Refuses a key that is given two values, of which PyYAML would keep the last."""
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        _content(node)
+        return super().construct_document(node)
+
+
+def load_yaml(content: str | bytes, source: object) -> Any:
     """The first document of a YAML text, as plain lists, dictionaries and scalars.
 
     Args:
         content: the text, or its bytes in UTF-8 or UTF-16.
         source: names the text in messages.
-        loader: a subclass of the safe loader, for a format that has tags of its own.
 
     Raises:
-        SimadaptError: if it is no YAML, or :func:`check_yaml` refuses it.
+        SimadaptError: if it is no YAML, gives a key two values, or :func:`check_yaml` refuses it.
     """
     check_yaml(content, source)
     try:
-        return next(yaml.load_all(content, loader), None)
-    except (yaml.YAMLError, ValueError) as error:
+        return next(yaml.load_all(content, _Loader), None)
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise _invalid(source, "YAML", error) from error
 
 
@@ -69,28 +75,27 @@ def check_yaml(content: str | bytes, source: object) -> None:
         raise _invalid(source, "YAML", error) from error
 
 
-def read_bytes(path: Path, max_bytes: int = MAX_DOCUMENT_BYTES) -> bytes:
-    """The content of a file, which is refused unread if it is larger than ``max_bytes``."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(max_bytes + 1)
-    except OSError as error:
-        raise SimadaptError(f"cannot read {path}: {error.strerror}") from error
-    if len(content) > max_bytes:
+def read_text(path: Path, max_bytes: int = MAX_DOCUMENT_BYTES) -> str:
+    """The text of a file, which is refused unread if it is larger than ``max_bytes``."""
+    if path.is_file() and path.stat().st_size > max_bytes:
         raise SimadaptError(f"{path} is larger than the limit of {max_bytes / 1e6:g} MB")
-    return content
+    return tables.read_text(path)
 
 
 def read_document(path: Path, max_bytes: int = MAX_DOCUMENT_BYTES) -> dict[str, Any]:
     """The top-level keys of a ``.json`` file, or of a YAML file's first document."""
-    content = read_bytes(path, max_bytes)
-    if path.suffix.lower() == ".json":
+    return parse_document(read_text(path, max_bytes), path)
+
+
+def parse_document(text: str, path: Path) -> dict[str, Any]:
+    """As :func:`read_document`, for a file whose text is already read."""
+    if path.suffix.lower() == ".json" and text:
         try:
-            document = json.loads(content)
+            document = json.loads(text, object_pairs_hook=_unique)
         except (ValueError, RecursionError) as error:
             raise _invalid(path, "JSON", error) from error
     else:
-        document = load_yaml(content, path)
+        document = load_yaml(text, path)
     if not isinstance(document, dict):
         raise SimadaptError(f"{path} holds no keys and values")
     return {str(key): value for key, value in document.items()}
@@ -115,6 +120,22 @@ def _flatten(value: Any, depth: int) -> list[float]:
     if isinstance(value, list | tuple | np.ndarray) and depth and len(value) <= 16:
         return [x for item in value for x in _flatten(item, depth - 1)]
     return [float(value)]
+
+
+def _content(node: yaml.Node) -> Any:
+    if isinstance(node, yaml.MappingNode):
+        pairs = [(str(key.value), _content(value)) for key, value in node.value]
+        return _unique([pair for pair in pairs if pair[0] != "<<"])
+    return list(map(_content, node.value)) if isinstance(node, yaml.SequenceNode) else node.value
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    keys: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in keys and keys[key] != value:
+            raise ValueError(f"the key {key} is given twice, with different values")
+        keys[key] = value
+    return keys
 
 
 def _invalid(source: object, language: str, error: Exception) -> SimadaptError:

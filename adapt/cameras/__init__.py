@@ -3,10 +3,10 @@
 Others may use these modules:
 
 - ``camera``: `Camera` and `Frame`, and the map between pixels and points.
-- ``calibration``: intrinsics, as calibration tools and drivers save them.
+- ``calibration`` and ``intrinsics``: calibration files, and what their keys mean.
 - ``poses``: the camera's pose in a text file.
 - ``images``: colour and depth files.
 - ``depth``: the unit of stored depth.
-- ``rgbd``: a frame from colour, depth and a calibration that belong together.
+- ``rgbd``: a frame from colour, depth and a calibration, and the registration of depth.
 - ``messages`` and ``bags``: the same from ROS 1 and ROS 2, with no ROS installed.
 """

@@ -8,6 +8,7 @@ from adapt.errors import SimadaptError, check_range
 
 _NEAREST_M = 0.15
 _SATURATED = 65535
+_SKY = 1e9  # Blender gives 1e10 where a ray meets nothing
 _UNITS = {1e-3: "millimetres", 1.0: "metres", 1e-4: "tenths of a millimetre", 1e-2: "centimetres"}
 
 
@@ -19,7 +20,7 @@ class SensorConfig:
         depth_scale: metres per stored unit. By default floats are metres, and integers are
             millimetres unless the calibration says otherwise.
         max_distance_m: a median depth beyond this is taken for a mistake of units.
-        rectified: the images are already undistorted, as ROS's ``image_rect`` is.
+        rectified: the images are already undistorted. A topic named ``image_rect`` says so itself.
     """
 
     depth_scale: float | None = None
@@ -32,7 +33,11 @@ class SensorConfig:
             check_range("depth_scale", self.depth_scale, 1e-9, 1e9)
 
     def scale(self, raw: np.ndarray, calibrated: float | None, source: object) -> float:
-        """The metres per unit of ``raw``, if they put the scene where a depth camera can see."""
+        """The metres per unit of ``raw``, if they put the scene where a depth camera can see.
+
+        ``calibrated`` is the unit that a calibration or a bag states for integers, and ``source``
+        names the image in messages.
+        """
         usual = 1.0 if raw.dtype.kind == "f" else calibrated or 1e-3
         scale = self.depth_scale or usual
         stored = to_metres(raw, 1.0)
@@ -55,5 +60,5 @@ class SensorConfig:
 
 def to_metres(raw: np.ndarray, scale: float) -> np.ndarray:
     """float32 metres, NaN wherever the sensor measured nothing."""
-    measured = (raw > 0) & (raw != _SATURATED) & (raw < np.float32(1e30))
+    measured = (raw > 0) & (raw != _SATURATED) & (raw < np.float32(_SKY))
     return np.where(measured, raw, np.float32(np.nan)).astype(np.float32) * np.float32(scale)

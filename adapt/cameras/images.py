@@ -2,10 +2,12 @@
 
 import contextlib
 import io
+import os
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
@@ -61,16 +63,78 @@ def read_rgb(source: str | Path, content: bytes | None = None) -> np.ndarray:
 
 
 def read_raw_depth(source: str | Path, content: bytes | None = None) -> np.ndarray:
-    """``(H, W)`` depth as stored: in a 16-bit PNG, a 16-bit or float TIFF, or a .npy file."""
-    if content is None and Path(source).suffix.lower() == ".npy":
-        return _read_array(source)
+    """``(H, W)`` depth as stored, in a file or in ``content``.
+
+    It is 16-bit in a PNG, TIFF or PGM, floats in a TIFF, PFM or EXR, or either in a ``.npy`` file.
+    """
+    if content is None and (read := _OWN_READERS.get(Path(source).suffix.lower())):
+        return read(source)
     with open_image(source, content) as image:
-        if image.format not in ("PNG", "TIFF") or not image.mode.startswith(("I", "F")):
+        if image.format not in ("PNG", "TIFF", "PPM") or not image.mode.startswith(("I", "F")):
             raise SimadaptError(
                 f"{source} is a picture ({image.format}, mode {image.mode}), not a measurement: "
-                "depth must be a one-channel 16-bit PNG, or floats in a TIFF or .npy file"
+                "depth must be a one-channel 16-bit PNG or PGM, or floats in a TIFF, EXR or .npy "
+                "file"
             )
-        return np.array(image)
+        if image.format != "PPM" or image.mode == "F":
+            return np.array(image)
+        # Pillow would stretch the values, so that the header's maximum became 65535.
+        with _silenced():
+            stored = (
+                np.fromfile(source, np.uint8) if content is None else np.frombuffer(content, "B")
+            )
+            depth = cv2.imdecode(stored, cv2.IMREAD_UNCHANGED)
+        if depth is None:
+            raise SimadaptError(f"cannot read {source}: it is damaged")
+        return depth
+
+
+@contextlib.contextmanager
+def _silenced() -> Iterator[None]:
+    """OpenCV and OpenEXR print their complaints, beside the one line that the user is to see."""
+    stderr = os.dup(2)
+    with Path(os.devnull).open("w") as null, contextlib.redirect_stdout(null):
+        os.dup2(null.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)
+
+
+def _read_exr(path: str | Path) -> np.ndarray:
+    """The channel that is named for depth, or else the only one, or the same in R, G and B."""
+    import OpenEXR
+
+    try:
+        with Path(path).open("rb") as file, _silenced():
+            planes = 0
+            for part in OpenEXR.File(file, header_only=True).parts:
+                low, high = (corner.astype(int) for corner in part.header["dataWindow"])
+                check_size(path, *(high - low + 1))
+                planes += len(part.header["channels"]) * (high - low + 1).prod()
+            if planes > 8 * MAX_PIXELS:
+                raise SimadaptError(f"{path} has too many channels; save the depth alone")
+            file.seek(0)
+            parts = OpenEXR.File(file, separate_channels=True).parts
+            channels = {name: c.pixels for part in parts for name, c in part.channels.items()}
+    except SimadaptError:
+        raise
+    except (OSError, RuntimeError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or "it is damaged, or no EXR image"
+        raise SimadaptError(f"cannot read {path}: {reason}") from error
+    if not channels:
+        raise SimadaptError(f"cannot read {path}: it is damaged")
+    names = [name for name in channels if name.rpartition(".")[2] != "A"] or list(channels)
+    names = [name for name in names if name == "Z" or "depth" in name.lower()] or names
+    depth = channels[names[0]]
+    if not all(np.array_equal(depth, channels[name], equal_nan=True) for name in names[1:]):
+        raise SimadaptError(
+            f"the channels {', '.join(names)} of {path} differ; depth is one channel, or named Z"
+        )
+    if depth.dtype == np.float16:  # renderers give the sky the largest value that there is
+        return np.where(depth < np.finfo(np.float16).max, depth, np.nan).astype(np.float32)
+    return depth
 
 
 def _read_array(path: str | Path) -> np.ndarray:
@@ -85,3 +149,6 @@ def _read_array(path: str | Path) -> np.ndarray:
         )
     check_size(path, array.shape[1], array.shape[0])
     return np.array(array, order="C")
+
+
+_OWN_READERS = {".npy": _read_array, ".exr": _read_exr}

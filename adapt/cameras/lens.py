@@ -6,8 +6,9 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-_UNTIL_CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-4)
+_UNTIL_CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-7)
 _CHECK_EVERY_PX = 4
+_BATCH = 20_000
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,13 @@ class Lens:
             return ideal @ self.matrix[:2, :2].T + self.matrix[:2, 2]
         points = np.insert(ideal.astype(float), 2, 1, axis=-1).reshape(-1, 1, 3)
         project = cv2.fisheye.projectPoints if self.fisheye else cv2.projectPoints
-        pixels, _ = project(
-            points, np.zeros(3), np.zeros(3), self.matrix, np.array(self.coefficients)
+        # OpenCV ignores a matrix's skew, and returns thirty derivatives with every point.
+        origin, coefficients = np.zeros(3), np.array(self.coefficients)
+        batches = np.array_split(points, 1 + len(points) // _BATCH)
+        bent = [project(batch, origin, origin, np.eye(3), coefficients)[0] for batch in batches]
+        return (
+            np.concatenate(bent).reshape(ideal.shape) @ self.matrix[:2, :2].T + self.matrix[:2, 2]
         )
-        return pixels.reshape(ideal.shape)
 
 
 @lru_cache(maxsize=4)
@@ -43,14 +47,12 @@ def undistorted(lens: Lens, width: int, height: int) -> np.ndarray:
     sign of it. Those pixels are NaN.
     """
     pixels = np.dstack(np.meshgrid(*(np.arange(n, dtype=np.float32) for n in (width, height))))
+    bent = cv2.transform(pixels, np.linalg.inv(lens.matrix)[:2])
     if not lens.coefficients:
-        return cv2.transform(pixels, np.linalg.inv(lens.matrix)[:2])
+        return bent
     undistort = cv2.fisheye.undistortPoints if lens.fisheye else cv2.undistortPoints
     ideal = undistort(
-        pixels.reshape(-1, 1, 2),
-        lens.matrix,
-        np.array(lens.coefficients),
-        criteria=_UNTIL_CONVERGED,
+        bent.reshape(-1, 1, 2), np.eye(3), np.array(lens.coefficients), criteria=_UNTIL_CONVERGED
     ).reshape(height, width, 2)
     sample = np.s_[::_CHECK_EVERY_PX, ::_CHECK_EVERY_PX]
     wrong = ~(np.abs(lens.distort(ideal[sample]) - pixels[sample]).max(axis=-1) < 0.5)

@@ -1,23 +1,86 @@
 """An RGB-D frame, from colour, depth and a calibration."""
 
+import math
+
+import cv2
 import numpy as np
 
-from adapt.cameras.calibration import Calibration
-from adapt.cameras.camera import Camera, Frame
+from adapt.cameras.camera import Camera, Frame, measured
 from adapt.cameras.depth import SensorConfig, to_metres
 from adapt.cameras.images import check_same_size
+from adapt.cameras.intrinsics import Intrinsics
+from adapt.errors import SimadaptError
+
+_MOST_UPSAMPLING = 16
+_EMPTY = 1e9
 
 
 def assemble_frame(
     colour: np.ndarray,
     raw_depth: np.ndarray,
-    calibration: Calibration,
+    intrinsics: Intrinsics,
     sensor: SensorConfig,
     sources: tuple[object, object],
     time_s: float = 0.0,
+    depth_camera: Camera | None = None,
 ) -> tuple[Frame, Camera]:
-    """Check that the three belong together. ``sources`` name the two images in messages."""
-    check_same_size(sources[1], raw_depth, sources[0], colour)
-    camera = calibration.camera(colour.shape[1], colour.shape[0])
-    scale = sensor.scale(raw_depth, calibration.depth_scale, sources[1])
-    return Frame(colour, to_metres(raw_depth, scale), time_s), camera
+    """A frame in metres and its camera, if the images and the calibration belong together.
+
+    Args:
+        colour: ``(H, W, 3)`` uint8.
+        raw_depth: ``(h, w)`` as it was stored.
+        intrinsics: the colour camera's.
+        sensor: the user's word on the depth's unit.
+        sources: name the two images in messages.
+        time_s: when the frame was taken.
+        depth_camera: for depth that is not registered yet, its camera, posed in the colour's frame.
+    """
+    if depth_camera is None:
+        check_same_size(sources[1], raw_depth, sources[0], colour)
+    camera = intrinsics.camera(colour.shape[1], colour.shape[0])
+    depth = to_metres(raw_depth, sensor.scale(raw_depth, intrinsics.depth_scale, sources[1]))
+    if depth_camera is not None:
+        depth = register_depth(depth, depth_camera, camera)
+        if np.isnan(depth).all():
+            raise SimadaptError(
+                f"nothing that {sources[1]} measures is in the view of {sources[0]}"
+            )
+    return Frame(colour, depth, time_s), camera
+
+
+def register_depth(depth: np.ndarray, source: Camera, target: Camera) -> np.ndarray:
+    """The depth that ``target`` would have measured, ``(H, W)``, from that of ``source``.
+
+    Both cameras are posed in one frame. What only ``target`` can see is NaN, and so is every
+    hole of the source. Planes stay planes, and nothing is interpolated across an edge.
+    """
+    z = _nearest_surface(depth, source, target)
+    # Slide each of the target's pixels along its ray, onto the surface that the source measured.
+    seen = target.placed(np.linalg.inv(source.camera_to_robot) @ target.camera_to_robot)
+    upright, inverse = source.placed(np.eye(4)), 1 / measured(depth)
+    planar = np.abs(cv2.blur(np.nan_to_num(inverse), (3, 3)) - inverse) < 0.005 * inverse
+    smooth = np.where(planar, inverse, np.float32(np.nan))
+    for _ in range(3):
+        pixels = np.nan_to_num(upright.project(seen.back_project(z)), nan=-9).astype(np.float32)
+        linear, nearest = (
+            cv2.remap(image, pixels, None, method, borderValue=(math.nan,))
+            for image, method in ((smooth, cv2.INTER_LINEAR), (inverse, cv2.INTER_NEAREST))
+        )
+        there = 1 / np.where(np.isnan(linear), nearest, linear)
+        before, z = z, measured((there - seen.position[2]) / seen.rays[..., 2])
+    # In the source's shadows, a pixel jumps between the thing in front and the one behind.
+    return np.where(np.abs(z - before) < 0.02 * z, z, np.float32(np.nan))
+
+
+def _nearest_surface(depth: np.ndarray, source: Camera, target: Camera) -> np.ndarray:
+    """A z-buffer of the source's points, with the gaps between them filled from their nearest."""
+    points = source.back_project(depth)
+    index, visible = target.pixel_indices(points)
+    nearest = np.full((target.height, target.width), _EMPTY, np.float32)
+    np.minimum.at(nearest.reshape(-1), index[visible], target.depths(points[visible]))
+    gap = math.ceil(min(target.matrix[0, 0] / source.matrix[0, 0], _MOST_UPSAMPLING))
+    kernel = np.ones((max(gap | 1, 3),) * 2, np.uint8)
+    filled = cv2.erode(nearest, kernel)
+    # At the image's border, the nearest point may have fallen outside.
+    filled = np.where(filled < _EMPTY, filled, cv2.erode(filled, kernel))
+    return np.where(filled < _EMPTY, filled, np.float32(np.nan))

@@ -9,7 +9,13 @@ import numpy as np
 
 from adapt.cameras.camera import Camera, Frame
 from adapt.cameras.depth import SensorConfig, to_metres
-from adapt.cameras.messages import decode_calibration, decode_raw_depth, decode_rgb
+from adapt.cameras.messages import (
+    decode_intrinsics,
+    decode_raw_depth,
+    decode_rgb,
+    is_rectified,
+    stamp,
+)
 from adapt.cameras.rgbd import assemble_frame
 from adapt.errors import SimadaptError
 from adapt.ros.node import message_type
@@ -69,9 +75,10 @@ class RosCamera:
     def calibrate(self, pose: np.ndarray) -> Camera:
         """The camera, once a frame has been checked against it and the depth's unit is known."""
         config = self._config
-        calibration = decode_calibration(self._info[-1], config.camera_info, config.rectified)
+        rectified = config.rectified or is_rectified(config.rgb)
+        intrinsics = decode_intrinsics(self._info[-1], config.camera_info, rectified)
         rgb, raw, _ = self._decode()
-        _, camera = assemble_frame(rgb, raw, calibration, config, (config.rgb, config.depth))
+        _, camera = assemble_frame(rgb, raw, intrinsics, config, (config.rgb, config.depth))
         self._depth_scale = config.scale(raw, None, config.depth)
         return camera.placed(pose)
 
@@ -87,7 +94,7 @@ class RosCamera:
 
     def _newest_pair(self) -> tuple[Any, Any] | None:
         def stamps(pair: tuple[Any, Any]) -> list[float]:
-            return [message.header.stamp.to_sec() for message in pair]
+            return [stamp(message) for message in pair]
 
         pairs = product(self._rgb.copy(), self._depth.copy())
         matched = [pair for pair in pairs if np.ptp(stamps(pair)) <= _MOST_SKEW_S]
@@ -99,6 +106,6 @@ class RosCamera:
     def _decode(self) -> tuple[np.ndarray, np.ndarray, float]:
         if (pair := self._newest_pair()) is None:
             raise SimadaptError("; ".join(self.lacking()))
-        time_s = min(message.header.stamp.to_sec() for message in pair)
+        time_s = min(stamp(message) for message in pair)
         config = self._config
         return decode_rgb(pair[0], config.rgb), decode_raw_depth(pair[1], config.depth), time_s

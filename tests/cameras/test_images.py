@@ -3,6 +3,7 @@ import zlib
 
 import cv2
 import numpy as np
+import OpenEXR
 import pytest
 from PIL import Image
 
@@ -18,10 +19,41 @@ def test_depth_that_opencv_and_numpy_wrote(tmp_path):
     cv2.imwrite(str(tmp_path / "d.tiff"), DEPTH.astype(np.float32))
     np.save(tmp_path / "d.npy", np.asfortranarray(DEPTH.astype(">f8")[..., None]))
     expected = [[np.nan, 0.8, 1.2], [np.nan, 0.95, 40]]
-    for name in ("d.png", "d.tiff", "d.npy"):
+    cv2.imwrite(str(tmp_path / "d.pgm"), DEPTH)
+    cv2.imwrite(str(tmp_path / "d.pfm"), DEPTH.astype(np.float32))
+    for name in ("d.png", "d.tiff", "d.npy", "d.pgm", "d.pfm"):
         metres = to_metres(read_raw_depth(tmp_path / name), 1e-3)
         assert metres.dtype == np.float32
         assert np.allclose(metres, expected, equal_nan=True)
+
+
+@pytest.mark.parametrize(
+    "content", [b"P5 2 1 4095\n" + struct.pack(">2H", 800, 4095), b"P2 2 1 4095\n800 4095\n"]
+)
+def test_a_pgm_keeps_its_values_whatever_its_maximum(tmp_path, content):
+    (tmp_path / "d.pgm").write_bytes(content)
+    assert read_raw_depth(tmp_path / "d.pgm").tolist() == [[800, 4095]]
+
+
+def test_depth_in_exr_as_renderers_save_it(tmp_path, capfd):
+    z, other = np.array([[0.5, 1.25, 1e10]], np.float32), np.ones((1, 3), np.float32)
+    path, half = tmp_path / "d.exr", np.array([[0.5, 1.25, 65504]], np.float16)
+    for channels in (
+        {"Y": half},
+        {"R": z, "G": z, "B": z, "A": other},
+        {"R": other, "Z": z},
+        {"View.Combined.R": other, "View.Normal.Z": other, "View.Depth.Z": z},
+    ):
+        OpenEXR.File({}, channels).write(str(path))
+        assert np.allclose(to_metres(read_raw_depth(path), 1), [0.5, 1.25, np.nan], equal_nan=True)
+    OpenEXR.File({}, {"R": z, "G": other}).write(str(path))
+    with pytest.raises(SimadaptError, match="G, R of"):
+        read_raw_depth(path)
+    for length in (-5, 30):
+        path.write_bytes(path.read_bytes()[:length])
+        with pytest.raises(SimadaptError, match="damaged"):
+            read_raw_depth(path)
+    assert capfd.readouterr() == ("", "")
 
 
 @pytest.mark.parametrize("mode", ["RGB", "RGBA", "P"])

@@ -16,7 +16,7 @@ from adapt.rsr.readers.labels import find_classes, read_classes, read_labels
 
 MAX_FRAMES = 5000
 _COLOUR = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm")
-_DEPTH = (".png", ".tif", ".tiff", ".npy")
+_DEPTH = (".png", ".tif", ".tiff", ".pgm", ".pfm", ".exr", ".npy")
 _LABEL = (".png", ".json")
 
 
@@ -25,7 +25,12 @@ class LabelledFolder:
     """``rgb/``, ``label/`` and perhaps ``depth/``, whose files are paired by their stems.
 
     LabelMe files may instead lie in the folder itself, as LabelMe saves them, and need no
-    ``classes.txt``. Images that have no label are left out.
+    ``classes.txt``. CVAT's ``JPEGImages/``, ``SegmentationClass/`` and ``labelmap.txt`` are read
+    too. Images that have no label are left out.
+
+    Attributes:
+        classes: the names of the ids, from the background.
+        labels, rgb, depth: each frame's file, by the frame's name.
     """
 
     classes: tuple[str, ...]
@@ -39,14 +44,15 @@ class LabelledFolder:
         folder = Path(folder)
         if not folder.is_dir():
             raise SimadaptError(f"{folder} is not a folder")
-        labels = _by_stem(folder / "label", _LABEL) or _by_stem(folder, (".json",))
+        labels = _first(folder, ("label", "SegmentationClass"), _LABEL)
+        labels = labels or _by_stem(folder, (".json",))
         labels = {stem: path for stem, path in labels.items() if path != folder / "camera.json"}
         if not 0 < len(labels) <= MAX_FRAMES:
             raise SimadaptError(
                 f"{folder / 'label'} must hold from 1 to {MAX_FRAMES} PNG or LabelMe files, "
                 f"and it holds {len(labels)}"
             )
-        rgb = _by_stem(folder / "rgb", _COLOUR) or _by_stem(folder, _COLOUR)
+        rgb = _first(folder, ("rgb", "JPEGImages", "."), _COLOUR)
         pictures = [path for path in labels.values() if path.suffix.lower() != ".json"]
         for path in pictures:
             if path.stem not in rgb:
@@ -74,6 +80,11 @@ class LabelledFolder:
         labels = read_labels(path, self.classes)
         check_same_size(path, labels, "its image", frame.rgb)
         return frame, labels, camera
+
+
+def _first(folder: Path, names: tuple[str, ...], suffixes: tuple[str, ...]) -> dict[str, Path]:
+    """The files in the first of these subfolders that has any."""
+    return next(filter(None, (_by_stem(folder / name, suffixes) for name in names)), {})
 
 
 def _by_stem(folder: Path, suffixes: tuple[str, ...]) -> dict[str, Path]:

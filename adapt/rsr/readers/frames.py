@@ -15,8 +15,19 @@ def read_frame(
     calibration: str | Path | Calibration,
     sensor: SensorConfig | None = None,
 ) -> tuple[Frame, Camera]:
-    """Read a colour image and the depth that is registered to it. The camera has no pose yet."""
+    """Read a colour image and the depth that is registered to it.
+
+    Args:
+        rgb, depth: image files.
+        calibration: the colour camera's, as a file or already read.
+        sensor: the depth's unit, and whether the images are rectified.
+
+    Returns:
+        The frame, with depth in metres, and its camera, which has no pose yet.
+    """
     sensor = sensor or SensorConfig()
     if not isinstance(calibration, Calibration):
         calibration = read_calibration(calibration, sensor.rectified)
-    return assemble_frame(read_rgb(rgb), read_raw_depth(depth), calibration, sensor, (rgb, depth))
+    colour = read_rgb(rgb)
+    intrinsics = calibration.intrinsics(colour.shape[1], colour.shape[0], rgb)
+    return assemble_frame(colour, read_raw_depth(depth), intrinsics, sensor, (rgb, depth))

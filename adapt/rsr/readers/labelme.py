@@ -29,7 +29,10 @@ class LabelMe:
             self._shapes = list(self._content["shapes"])
             self.names = [shape["label"].strip() for shape in self._shapes]
         except (KeyError, TypeError, AttributeError) as error:
-            raise SimadaptError(f"{path} is no LabelMe file: it needs labelled shapes") from error
+            raise SimadaptError(
+                f"{path} is no LabelMe file: it needs labelled shapes; export COCO and other "
+                "formats as PNG masks"
+            ) from error
 
     def rgb(self) -> np.ndarray:
         """The embedded image, or else the one that the file points to."""

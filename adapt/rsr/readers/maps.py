@@ -1,5 +1,6 @@
 """Occupancy maps, as ROS's map_server reads them."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
@@ -11,6 +12,11 @@ from adapt.errors import SimadaptError, check_choice, check_range
 from adapt.rsr.scene import Grid, Scene
 
 _WALL_M = 1.0
+_UNKNOWN_GREY = 205
+_REQUIRED = ("image", "resolution", "origin", "occupied_thresh", "free_thresh")
+_DEFAULTS = {"negate": 0, "mode": "trinary"}
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +47,10 @@ def read_map(path: str | Path) -> Map:
     path = Path(path)
     if path.suffix.lower() in (".pgm", ".png", ".bmp"):
         raise SimadaptError(f"{path} is a map's image; give the YAML file that describes it")
-    keys = {"negate": 0, "mode": "trinary"} | read_document(path)
-    for key in ("image", "resolution", "origin", "occupied_thresh", "free_thresh"):
+    keys = _DEFAULTS | {key.lower(): value for key, value in read_document(path).items()}
+    if unused := [key for key in keys if key not in (*_REQUIRED, *_DEFAULTS)]:
+        _log.warning("%s: these keys are not used: %s", path, ", ".join(unused[:20]))
+    for key in _REQUIRED:
         if keys.get(key) is None:
             raise SimadaptError(f"{path} is no map_server map: it has no {key}")
 
@@ -59,13 +67,23 @@ def read_map(path: str | Path) -> Map:
     check_choice(f"mode in {path}", mode, ("trinary", "scale", "raw"))
 
     level, opaque = _read_levels(path.parent / PureWindowsPath(str(keys["image"])).as_posix())
+    negate = scalar("negate", 0, 1)
     if mode == "raw":  # levels are percentages, and anything higher is unknown
+        if negate:
+            raise SimadaptError(f"ROS 1 and Nav2 read negate with mode raw differently, in {path}")
         occupancy, known = level / 100, opaque & (level <= 100)
     else:
-        occupancy, known = (level if scalar("negate", 0, 1) else 255 - level) / 255, opaque
+        shade = 255 - level if negate else level
+        occupancy, known = (255 - shade) / 255, opaque
+        # Nav2 saves a free_thresh of 0.25, under which its own grey for unknown would be free.
+        if mode == "trinary" or opaque.all():
+            known = known & ((np.abs(shade - _UNKNOWN_GREY) > 1.5) | (occupancy > occupied_above))
     occupied, free = known & (occupancy > occupied_above), known & (occupancy < free_below)
     if not free.any():
-        raise SimadaptError(f"{path} has no free cell; check negate and free_thresh")
+        raise SimadaptError(
+            f"{path} has no free cell; check negate and free_thresh, and that free space is not "
+            f"the grey {_UNKNOWN_GREY}, which means unknown"
+        )
 
     # Mapping programs pad their maps with far more unknown space than they hold.
     rows, columns = (np.flatnonzero((free | occupied).any(axis=axis)) for axis in (1, 0))

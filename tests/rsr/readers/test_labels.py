@@ -75,6 +75,34 @@ def test_a_folder_as_labelme_saves_it(tmp_path):
         assert (frame.rgb[0, 0].tolist(), labels[5, 5]) == ([9, 8, 7], class_id)
 
 
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "P"])
+def test_a_folder_as_cvat_exports_it(tmp_path, mode):
+    legend = "# label:color_rgb:parts:actions\nbox:20,180,90::\nbackground:0,0,0::\ncup:9,9,9::\n"
+    (tmp_path / "labelmap.txt").write_text(legend)
+    colours = {0: (0, 0, 0), 1: (20, 180, 90), 2: (9, 9, 9), 255: (224, 224, 192)}
+    image = Image.fromarray(np.array([[colours[i] for i in row] for row in IDS], np.uint8))
+    for name in ("SegmentationClass", "SegmentationObject", "JPEGImages"):
+        (tmp_path / name).mkdir()
+        image.convert(mode, palette=Image.Palette.ADAPTIVE).save(tmp_path / name / "a.png")
+    folder = LabelledFolder.open(tmp_path)
+    assert folder.classes == CLASSES
+    assert np.array_equal(folder.read("a", None, SensorConfig())[1], IDS)
+    mask = tmp_path / "SegmentationClass/a.png"
+    assert read_labels(mask, ("floor", "cup", "box"))[0].tolist() == [0, 2, 1]
+    with pytest.raises(SimadaptError, match="marks 'cup'"):
+        read_labels(mask, CLASSES[:2])
+    with pytest.raises(SimadaptError, match="SegmentationClass"):
+        read_labels(tmp_path / "SegmentationObject/a.png", CLASSES)
+    for colour, cause in {
+        "9,9,8": r"colour \(9, 9, 9\)",
+        "0,0,0": "twice",
+        "9,9": "cup:9,9",
+    }.items():
+        (tmp_path / "labelmap.txt").write_text(legend.replace("9,9,9", colour))
+        with pytest.raises(SimadaptError, match=cause):
+            read_labels(mask, CLASSES)
+
+
 def test_class_names(tmp_path):
     path = tmp_path / "classes.txt"
     path.write_bytes("__ignore__\r\n_background_\r\n\r\n café mug \r\n".encode("utf-8-sig"))

@@ -35,12 +35,22 @@ def test_the_origin_is_the_images_lower_left_corner(tmp_path):
 def test_negate_thresholds_and_modes(tmp_path):
     expected = ["occupied", "free", "unknown"]
     assert states(written(tmp_path, Image.fromarray(255 - LEVELS), negate=True)) == expected
-    assert states(written(tmp_path, free_thresh=0.25)) == ["occupied", "free", "free"]
+    light = Image.fromarray(np.where(LEVELS == 205, 195, LEVELS))
+    assert states(written(tmp_path, light)) == expected
+    assert states(written(tmp_path, light, free_thresh=0.25)) == ["occupied", "free", "free"]
     percent = Image.fromarray(np.array([[100, 0, 0], [0, 0, 255]], np.uint8))
     assert states(written(tmp_path, percent, mode="raw")) == expected
     wide = Image.fromarray(LEVELS.astype(np.uint16) * 257)
     for image in (Image.fromarray(LEVELS).convert("RGBA"), wide):
         assert states(written(tmp_path, image, "m.png")) == expected
+
+
+@pytest.mark.parametrize("mode", ["trinary", "scale"])
+@pytest.mark.parametrize("negate", [0, 1])
+def test_unmapped_space_is_unknown_under_the_threshold_that_nav2_saves(tmp_path, mode, negate):
+    image = Image.fromarray(255 - LEVELS if negate else LEVELS)
+    site = written(tmp_path, image, mode=mode, negate=negate, free_thresh=0.25)
+    assert states(site) == ["occupied", "free", "unknown"]
 
 
 def test_a_map_is_turned_about_its_origin(tmp_path):
@@ -69,5 +79,5 @@ def test_a_bad_key_is_named(tmp_path, keys):
 def test_every_public_map_loads(data_dir):
     sites = {path.stem: read_map(path) for path in data_dir.glob("maps/*/*.yaml")}
     assert len(sites) == 32
-    assert not sites["depot"].scene.unseen.any()
+    assert sites["depot"].scene.unseen.sum() == 8894 - 2 * 604  # two rows are cropped
     assert state(sites["map"], -2.0, -0.5) == state(sites["world_000"], -2.25, 3) == "free"
