@@ -91,9 +91,9 @@ def _optics(camera: Intrinsics) -> tuple[object, ...]:
 def _read_keys(path: Path) -> Keys:
     is_json = path.suffix.lower() == ".json"
     text = read_text(path, MAX_CALIBRATION_BYTES) if is_json else read_text(path)
-    if is_json or not re.search(r"\A\s*(<|%YAML:)|!!opencv-matrix", text):
+    if is_json or not re.search(r"\A\s*<|%YAML:|!!opencv-matrix", text):
         return _nested(parse_document(text, path))
-    text = text.lstrip()
+    text = text[max(text.find("%YAML"), 0) :].lstrip()  # OpenCV allows no comment above this
     header = "" if text.startswith(("<", "%")) else "%YAML:1.0\n"
     try:
         storage = cv2.FileStorage(header + text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
@@ -173,7 +173,7 @@ def _colour_cameras(document: Keys, source: str) -> dict[str, Keys]:
 
 def _zed_cameras(text: str, source: str, rectified: bool) -> dict[str, Keys]:
     """The left camera at each resolution, since a ZED's depth is registered to that one."""
-    parser = configparser.ConfigParser(interpolation=None)
+    parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#", ";"))
     try:
         parser.read_string(text, source)
     except configparser.Error as error:

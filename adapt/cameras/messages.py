@@ -51,6 +51,11 @@ def is_depth(message: Any) -> bool:
     return _encoding(message) in _DEPTH_TYPES
 
 
+def is_calibrated(info: Any) -> bool:
+    """Whether a CameraInfo holds a calibration; a driver that has none publishes zeros."""
+    return any(info.K if hasattr(info, "K") else info.k)
+
+
 def is_rectified(topic: str) -> bool:
     """Whether a topic's name says that its images are undistorted, as ``image_rect_color`` does."""
     return any("rect" in part.split("_") for part in topic.split("/"))

@@ -13,6 +13,7 @@ from adapt.errors import SimadaptError
 
 _MOST_UPSAMPLING = 16
 _EMPTY = 1e9
+_EDGE = 0.025  # neighbours whose depths differ by this share may be of two surfaces
 
 
 def assemble_frame(
@@ -57,19 +58,45 @@ def register_depth(depth: np.ndarray, source: Camera, target: Camera) -> np.ndar
     z = _nearest_surface(depth, source, target)
     # Slide each of the target's pixels along its ray, onto the surface that the source measured.
     seen = target.placed(np.linalg.inv(source.camera_to_robot) @ target.camera_to_robot)
-    upright, inverse = source.placed(np.eye(4)), 1 / measured(depth)
-    planar = np.abs(cv2.blur(np.nan_to_num(inverse), (3, 3)) - inverse) < 0.005 * inverse
-    smooth = np.where(planar, inverse, np.float32(np.nan))
+    upright, surface = source.placed(np.eye(4)), _Surface(depth)
     for _ in range(3):
-        pixels = np.nan_to_num(upright.project(seen.back_project(z)), nan=-9).astype(np.float32)
-        linear, nearest = (
-            cv2.remap(image, pixels, None, method, borderValue=(math.nan,))
-            for image, method in ((smooth, cv2.INTER_LINEAR), (inverse, cv2.INTER_NEAREST))
-        )
-        there = 1 / np.where(np.isnan(linear), nearest, linear)
+        there = surface.depth(upright.project(seen.back_project(z)))
         before, z = z, measured((there - seen.position[2]) / seen.rays[..., 2])
     # In the source's shadows, a pixel jumps between the thing in front and the one behind.
     return np.where(np.abs(z - before) < 0.02 * z, z, np.float32(np.nan))
+
+
+class _Surface:
+    """A depth image between its pixels. It works on inverse depth, which is linear on a plane."""
+
+    def __init__(self, depth: np.ndarray) -> None:
+        self._inverse = inverse = 1 / measured(depth)
+        filled, square = np.nan_to_num(inverse), np.ones((2, 2), np.uint8)
+        spread = cv2.morphologyEx(filled, cv2.MORPH_GRADIENT, square, anchor=(0, 0))
+        self._joined = np.float32(1) * (spread < _EDGE * filled)
+        # Beside an edge, the gentler of a pixel's two slopes is that of its own surface.
+        slopes = []
+        for axis in (1, 0):
+            left = np.diff(inverse, axis=axis, prepend=np.float32(np.nan))
+            right = np.diff(inverse, axis=axis, append=np.float32(np.nan))
+            gentler = np.where(np.isnan(right) | (np.abs(left) < np.abs(right)), left, right)
+            slopes.append(np.where(np.abs(gentler) < 2 * _EDGE * inverse, gentler, np.float32(0)))
+        self._slopes = np.dstack(slopes)
+
+    def depth(self, pixels: np.ndarray) -> np.ndarray:
+        """The depth at ``(H, W, 2)`` pixels: interpolated, or at an edge extended from one side."""
+        pixels = np.nan_to_num(pixels, nan=-9).astype(np.float32)
+        nearest = np.round(pixels)
+        rise = _sample(self._slopes, nearest) * (pixels - nearest)
+        extended = _sample(self._inverse, nearest) + rise[..., 0] + rise[..., 1]
+        between = _sample(self._inverse, pixels, cv2.INTER_LINEAR)
+        joined = (_sample(self._joined, np.floor(pixels)) == 1) & np.isfinite(between)
+        return 1 / np.where(joined, between, extended)
+
+
+def _sample(image: np.ndarray, pixels: np.ndarray, method: int = cv2.INTER_NEAREST) -> np.ndarray:
+    outside = (math.nan,) * 4
+    return cv2.remap(image, pixels, None, method, borderValue=outside)  # type: ignore[call-overload]
 
 
 def _nearest_surface(depth: np.ndarray, source: Camera, target: Camera) -> np.ndarray:

@@ -1,5 +1,6 @@
 """An RGB-D camera on three ROS topics."""
 
+import re
 from collections import deque
 from dataclasses import dataclass
 from itertools import product
@@ -21,6 +22,7 @@ from adapt.errors import SimadaptError
 from adapt.ros.node import message_type
 
 _MOST_SKEW_S = 0.05
+_REGISTERED = re.compile("aligned|registered|to_(colou?r|rgb)")
 _BUFFER_BYTES = 2**25  # with less than an image, rospy delivers old ones however short its queue
 
 
@@ -73,11 +75,12 @@ class RosCamera:
         return [f"colour and depth are never stamped within {_MOST_SKEW_S} s of each other"]
 
     def calibrate(self, pose: np.ndarray) -> Camera:
-        """The camera, once a frame has been checked against it and the depth's unit is known."""
+        """The camera at a ``(4, 4)`` camera-to-robot ``pose``, checked against a frame."""
         config = self._config
         rectified = config.rectified or is_rectified(config.rgb)
         intrinsics = decode_intrinsics(self._info[-1], config.camera_info, rectified)
         rgb, raw, _ = self._decode()
+        self._check_registered()
         _, camera = assemble_frame(rgb, raw, intrinsics, config, (config.rgb, config.depth))
         self._depth_scale = config.scale(raw, None, config.depth)
         return camera.placed(pose)
@@ -86,6 +89,15 @@ class RosCamera:
         """The newest colour and depth that belong together, with the older of their stamps."""
         rgb, raw, time_s = self._decode()
         return Frame(rgb, to_metres(raw, self._depth_scale), time_s)
+
+    def _check_registered(self) -> None:
+        config = self._config
+        colour, depth = (q[-1].header.frame_id.lstrip("/") for q in (self._rgb, self._depth))
+        if colour and depth and colour != depth and not _REGISTERED.search(config.depth):
+            raise SimadaptError(
+                f"{config.depth} is seen from {depth} and {config.rgb} from {colour}: turn on the "
+                "driver's registration of depth to colour, and give that topic"
+            )
 
     def _kind(self, topic: str) -> str:
         if topic == self._config.camera_info:

@@ -148,8 +148,7 @@ def assert_registered(depth):
     truth = render(COLOUR, 160, 120, RigidTransform.identity())
     card = (truth < 0.61).astype(np.uint8)
     clear = cv2.morphologyEx(card, cv2.MORPH_GRADIENT, np.ones((9, 9), np.uint8)) == 0
-    assert np.nanmax(np.abs(depth - truth)[clear]) < 0.012
-    assert np.nanquantile(np.abs(depth - truth)[clear], 0.95) < 0.001
+    assert np.nanmax(np.abs(depth - truth)[clear]) < 0.001
     # Left of the card is floor that the depth camera cannot see; the rest is all measured.
     assert np.isnan(depth[45:75, 56:59]).all()
     assert np.isfinite(depth[:, 65:][clear[:, 65:]]).all()
@@ -203,3 +202,12 @@ def test_binned_and_rectified_images(tmp_path):
     _, camera = bag.read()
     assert np.array_equal(camera.matrix, COLOUR)
     assert camera.distortion is None
+
+
+def test_registered_depth_is_not_moved_by_the_calibration_beside_it(tmp_path):
+    bag = Recorder(tmp_path / "a.bag")
+    bag.image("/cam/rgb/image_raw", "c", np.zeros((120, 160, 3), np.uint8), "rgb8")
+    bag.image("/cam/depth/aligned", "c", np.full((120, 160), 900, np.uint16), "16UC1")
+    bag.info("/cam/rgb/camera_info", "c", COLOUR, (160, 120))
+    bag.info("/cam/depth/camera_info", "d", DEPTH, (128, 96))
+    assert np.allclose(bag.read()[0].depth, 0.9)

@@ -46,11 +46,11 @@ def lines(keys, form):
 
 def orbslam(group, **keys):
     settings = "Camera.fps: 30\nORBextractor.scaleFactor: 1.2\nViewer.PointSize:2\n"
-    return "%YAML:1.0\n\n# Camera\n" + lines(PINHOLE | keys, group + ".{}: {}") + settings
+    return "# Lab 2\n%YAML:1.0\n\n# Camera\n" + lines(PINHOLE | keys, group + ".{}: {}") + settings
 
 
 def zed(**sections):
-    return "".join(f"[{name}]\n{lines(keys, '{}={}')}\n" for name, keys in sections.items())
+    return "".join(f"[{name}]\n{lines(keys, '{}={} ; px')}\n" for name, keys in sections.items())
 
 
 FORMATS = {

@@ -96,13 +96,17 @@ def _depth_camera(
     own, colour_info = rig.depth_info(), rig.colour_info(required=False)
     camera = None
     if own is not None and own != colour_info:
-        infos = [rig.bag.first(topic) for topic in (own, colour_info) if topic]
-        matrices = [np.asarray(getattr(info, "K" if hasattr(info, "K") else "k")) for info in infos]
-        alike = raw.shape == colour.shape[:2] and np.allclose(matrices[0], matrices[-1])
-        if rig.shares_frame() and (alike or not matrices[0].any()):
+        if rig.shares_frame() and not messages.is_calibrated(rig.bag.first(own)):
             return None
-        intrinsics = _recorded(rig, own, time_ns, messages.is_rectified(rig.depth))
-        camera = intrinsics.camera(*raw.shape[::-1])
+        camera = _recorded(rig, own, time_ns, messages.is_rectified(rig.depth)).camera(
+            *raw.shape[::-1]
+        )
+        alike = raw.shape == colour.shape[:2]
+        if alike and colour_info and messages.is_calibrated(rig.bag.first(colour_info)):
+            other = _recorded(rig, colour_info, time_ns, messages.is_rectified(rig.rgb))
+            alike = np.allclose(camera.matrix, other.camera(camera.width, camera.height).matrix)
+        if rig.shares_frame() and alike:
+            return None
         vouched &= alike
     elif rig.shares_frame() or vouched:
         return None

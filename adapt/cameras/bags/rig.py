@@ -61,7 +61,7 @@ class Rig:
         others = _matching(
             r"(\b|_)(ir|infra[a-z]*|confidence|amplitude|disparity)(\b|_|\d)", depths
         )
-        likely = [topic for topic in depths if topic not in others]
+        likely = [topic for topic in depths if topic not in others] or _matching("depth", depths)
         if not likely and not named.depth:
             depths = []
         self.depth = self._one("depth", named.depth, depths, self._with_colour(likely) or likely)
@@ -86,7 +86,9 @@ class Rig:
 
     def depth_info(self) -> str | None:
         """The topic of the depth camera's own CameraInfo, if it has one."""
-        return next(iter(self._beside(self.depth)), None)
+        # Depth that a driver has registered may lie beside the unregistered camera's CameraInfo.
+        frames = ("", self._frame(self.depth))
+        return next((t for t in self._beside(self.depth) if self._frame(t) in frames), None)
 
     def shares_frame(self) -> bool:
         """Whether the depth is seen from where the colour is."""
@@ -203,6 +205,9 @@ class SdkRig(Rig):
             for topic in self.bag.types
             if topic.startswith(prefix) and (transform := self.bag.first(topic))
         }
+
+    def _frame(self, topic: str) -> str:
+        return ""
 
     def _with_colour(self, topics: list[str]) -> list[str]:
         return [t for t in topics if t.split("/")[1] == self.rgb.split("/")[1] and "Depth_" in t]

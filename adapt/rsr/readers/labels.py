@@ -117,7 +117,7 @@ def _first_file(folders: Iterable[Path], names: Sequence[str]) -> Path | None:
 def _colours(lines: list[str], source: object) -> dict[str, tuple[int, ...]]:
     """Each name's colour, or nothing if these lines are only names."""
     matches = [_COLOUR_LINES[0].fullmatch(x) or _COLOUR_LINES[1].fullmatch(x) for x in lines]
-    if not any(matches):
+    if not any(matches) and not any(line.rstrip('"').endswith("::") for line in lines):
         return {}
     colours: dict[str, tuple[int, ...]] = {}
     for line, match in zip(lines[: UNLABELLED + 1], matches, strict=False):
