@@ -99,8 +99,7 @@ def decode_raw_depth(message: Any, topic: str) -> np.ndarray:
 
 def decode_intrinsics(message: Any, topic: str, rectified: bool) -> Intrinsics:
     """The camera in a CameraInfo, whose matrices are upper case in ROS 1 only."""
-    names = ("K", "D", "P", "k", "d", "p", "distortion_model")
-    names += ("width", "height", "binning_x", "binning_y")
+    names = [*"KDPkdp", "distortion_model", "width", "height", "binning_x", "binning_y"]
     fields = {name: getattr(message, name) for name in names if hasattr(message, name)}
     sides = ("x_offset", "y_offset", "width", "height")
     roi = {side: getattr(message.roi, side) for side in sides}

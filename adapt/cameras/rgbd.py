@@ -96,7 +96,7 @@ class _Surface:
 
 def _sample(image: np.ndarray, pixels: np.ndarray, method: int = cv2.INTER_NEAREST) -> np.ndarray:
     outside = (math.nan,) * 4
-    return cv2.remap(image, pixels, None, method, borderValue=outside)  # type: ignore[call-overload]
+    return cv2.remap(image, pixels, None, method, borderValue=outside)
 
 
 def _nearest_surface(depth: np.ndarray, source: Camera, target: Camera) -> np.ndarray:

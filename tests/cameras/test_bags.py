@@ -204,6 +204,17 @@ def test_binned_and_rectified_images(tmp_path):
     assert camera.distortion is None
 
 
+def test_rectified_depth_is_bent_to_fit_raw_colour(tmp_path):
+    bag = Recorder(tmp_path / "a.bag")
+    ideal = np.tile(np.linspace(1, 1.159, 160, dtype=np.float32), (120, 1))
+    bag.image("/cam/rgb/image_raw", "c", np.zeros((120, 160, 3), np.uint8), "rgb8")
+    bag.image("/cam/registered/image_rect", "c", ideal, "32FC1")
+    for name in ("rgb", "registered"):
+        bag.info(f"/cam/{name}/camera_info", "c", COLOUR, (160, 120), k1=0.5)
+    # x / z = 0.4 is ideal column 140, which the lens puts at 80 + 60 (1 + 0.5 * 0.16) = 144.8.
+    assert bag.read()[0].depth[60, 145] == pytest.approx(1.1402, abs=2e-4)
+
+
 def test_registered_depth_is_not_moved_by_the_calibration_beside_it(tmp_path):
     bag = Recorder(tmp_path / "a.bag")
     bag.image("/cam/rgb/image_raw", "c", np.zeros((120, 160, 3), np.uint8), "rgb8")

@@ -52,9 +52,8 @@ def read_bag_frame(
             intrinsics = read_calibration(calibration, rectified).intrinsics(*colour.shape[1::-1])
         if scale := rig.depth_scale(depth):
             intrinsics = replace(intrinsics, depth_scale=scale)
-        depth_camera = _depth_camera(
-            rig, time_ns, colour, raw, vouched=bool(topics and topics.depth)
-        )
+        vouched = bool(topics and topics.depth)
+        depth_camera = _depth_camera(rig, time_ns, colour, raw, sensor, vouched)
     sources = rig.rgb, rig.depth
     return assemble_frame(
         colour, raw, intrinsics, sensor, sources, messages.stamp(rgb), depth_camera
@@ -87,24 +86,28 @@ def _recorded(rig: Rig, topic: str, time_ns: int, rectified: bool) -> Intrinsics
 
 
 def _depth_camera(
-    rig: Rig, time_ns: int, colour: np.ndarray, raw: np.ndarray, vouched: bool
+    rig: Rig, time_ns: int, colour: np.ndarray, raw: np.ndarray, sensor: SensorConfig, vouched: bool
 ) -> Camera | None:
     """The depth camera in the colour camera's frame, or None if its images are registered.
 
     ``vouched`` says that the user named the topic, which settles it where the bag cannot.
     """
+
+    def recorded(info: str, image: str) -> Camera:
+        rectified = sensor.rectified or messages.is_rectified(image)
+        return _recorded(rig, info, time_ns, rectified).camera(*raw.shape[::-1])
+
     own, colour_info = rig.depth_info(), rig.colour_info(required=False)
     camera = None
     if own is not None and own != colour_info:
         if rig.shares_frame() and not messages.is_calibrated(rig.bag.first(own)):
             return None
-        camera = _recorded(rig, own, time_ns, messages.is_rectified(rig.depth)).camera(
-            *raw.shape[::-1]
-        )
-        alike = raw.shape == colour.shape[:2]
+        camera, alike = recorded(own, rig.depth), raw.shape == colour.shape[:2]
         if alike and colour_info and messages.is_calibrated(rig.bag.first(colour_info)):
-            other = _recorded(rig, colour_info, time_ns, messages.is_rectified(rig.rgb))
-            alike = np.allclose(camera.matrix, other.camera(camera.width, camera.height).matrix)
+            other = recorded(colour_info, rig.rgb)
+            one_is_rectified = messages.is_rectified(rig.depth) != messages.is_rectified(rig.rgb)
+            bent = camera.distortion is not None or other.distortion is not None
+            alike = np.allclose(camera.matrix, other.matrix) and not (one_is_rectified and bent)
         if rig.shares_frame() and alike:
             return None
         vouched &= alike

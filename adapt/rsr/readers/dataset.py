@@ -58,7 +58,7 @@ class LabelledFolder:
             if path.stem not in rgb:
                 raise SimadaptError(f"{path} has no image of the same name in {folder / 'rgb'}")
         if names := find_classes(folder):
-            classes = read_classes(names)
+            classes: tuple[str, ...] = read_classes(names)
         elif pictures:
             raise SimadaptError(f"{folder} needs classes.txt: a name a line, the background first")
         else:
