@@ -161,6 +161,22 @@ def growth() -> None:
     print(format_table(table), end="\n\n")
 
 
+def placement() -> None:
+    """Each call has new stamps, so that no placed basis comes from the cache."""
+    stretches = (1 + k * 1e-6 for k in itertools.count())
+
+    def run(t: np.ndarray, y: np.ndarray, placed: bool) -> None:
+        ours(t ** next(stretches), y, placed)
+
+    table = [["samples", "even, ms", "placed, ms", "ratio (<= 3)"]]
+    for samples in (1000, 4000, 10_000, 100_000):
+        t = np.linspace(0, 1, samples)
+        y = np.tanh(30 * (t[:, None] - [0.3, 0.35, 0.7]))  # Quick moves between pauses.
+        even, placed = 1e3 * seconds([partial(run, t, y, each) for each in (False, True)], 15)
+        table.append([f"{samples:,}", f"{even:.3g}", f"{placed:.3g}", f"{placed / even:.1f}"])
+    print(format_table(table), end="\n\n")
+
+
 def peer_error(run: Fit, t: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The peers differentiate the samples, so they get them on an even grid."""
     even = np.linspace(0, t[-1], len(t))
@@ -198,5 +214,6 @@ if __name__ == "__main__":
     with threadpool_limits(1):
         speed()
         growth()
+        placement()
         if data:
             accuracy(data)

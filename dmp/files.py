@@ -33,7 +33,10 @@ _PARTS = {"position": Primitive, "tangent": Primitive, "orientation": Orientatio
 def save(
     primitive: AnyPrimitive, path: str | Path, *, metadata: Any = None, overwrite: bool = False
 ) -> None:
-    """Write ``primitive``, and any ``metadata`` that JSON can hold, in one atomic step."""
+    """Write ``primitive``, and any ``metadata`` that JSON can hold, in one atomic step.
+
+    An existing file at ``path`` is refused, unless ``overwrite`` is set.
+    """
     path = Path(path)
     if path.exists() and not overwrite:
         raise DMPError(f"{path} exists: choose another name, or pass overwrite=True")

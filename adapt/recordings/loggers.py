@@ -35,8 +35,9 @@ class Logger:
 def recognise(table: Table) -> tuple[Table, Logger]:
     """The table with a full name for each column, and what its header tells of its source."""
     names = table.names or [""]
-    if names[0] == "Frame" and len(table.preamble) > 3 and table.preamble[0][0] == "Format Version":
-        return _motive(table)
+    stacked = [row for row in table.preamble if not row[0]]
+    if names[0] == "Frame" and len(stacked) > 2 and {"Position", "Rotation"} & {*stacked[-1]}:
+        return _motive(table, stacked)
     if names[0] == "__time":
         return table, Logger(0, "s", _ros_extras(names), sparse=True)
     if names[0] == "time" and len(names) > 1 and all(n.startswith("field") for n in names[1:]):
@@ -47,9 +48,9 @@ def recognise(table: Table) -> tuple[Table, Logger]:
     return table, Logger()
 
 
-def _motive(table: Table) -> tuple[Table, Logger]:
+def _motive(table: Table, stacked: list[list[str]]) -> tuple[Table, Logger]:
     """Motive stacks a column's kind, body, quantity and axis in the rows of its header."""
-    _, kinds, bodies, *_, quantities = table.preamble
+    kinds, bodies, *_, quantities = stacked
     stacks = zip_longest(table.names or (), kinds, bodies, quantities, fillvalue="")
     names, left_out = ["Frame", "Time (Seconds)"], [0]
     has_bodies = bool({"Rigid Body", "Bone"} & set(kinds))

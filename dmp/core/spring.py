@@ -11,6 +11,7 @@ import numpy as np
 from dmp.arrays import Array, namespace, stack
 
 OMEGA = 12.5
+_NODES, _SHARES = np.polynomial.legendre.leggauss(4)
 
 
 def free_response(elapsed: Array) -> Array:
@@ -32,14 +33,11 @@ def forced_response(forcing: Callable[[Array], Array], pieces: int) -> Array:
     """
     step = 1 / pieces
     knots = np.linspace(0, 1, pieces + 1)
-    nodes, shares = np.polynomial.legendre.leggauss(4)
-    nodes = (nodes + 1) * step / 2
-    impulses = free_response(step - nodes)[:, :2, 1].T * shares * OMEGA**2 * step / 2
-    pushes = impulses @ forcing(knots[:-1, None] + nodes)
-    advance = free_response(np.array(step))[:2]
-
+    nodes = (_NODES + 1) * step / 2
+    impulses = free_response(step - nodes)[:, :2, 1].T * _SHARES * OMEGA**2 * step / 2
+    # Carried back to time zero, the pushes of all pieces simply add up.
+    pushes = (free_response(-knots[1:])[:, :2] @ impulses) @ forcing(knots[:-1, None] + nodes)
     states = np.zeros((pieces + 1, 3, pushes.shape[-1]))
-    for k, push in enumerate(pushes):
-        states[k + 1, :2] = advance @ states[k, :2] + push
+    states[1:, :2] = free_response(knots[1:])[:, :2] @ pushes.cumsum(0)
     states[:, 2] = OMEGA**2 * (forcing(knots) - states[:, 0]) - 2 * OMEGA * states[:, 1]
     return states

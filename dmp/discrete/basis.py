@@ -77,9 +77,11 @@ def kernels(s: Array, peaks: Array) -> Array:
     x = np.exp(-ALPHA_X * s)[..., None]
     centres = np.exp(-ALPHA_X * peaks)
     widths = WIDTH * ALPHA_X * centres * np.gradient(peaks)
-    psi = np.exp(-0.5 * ((x - centres) / widths) ** 2)
-    shares: Array = x * psi / psi.sum(-1, keepdims=True)
-    return shares
+    psi: Array = np.square(x - centres)
+    psi *= -0.5 / widths**2
+    np.exp(psi.clip(-200, out=psi), out=psi)  # Numbers that underflow are many times slower.
+    psi *= x / (psi @ np.ones((len(peaks), 1)))
+    return psi
 
 
 def discrete_basis(n_weights: int, peaks: Array | None = None) -> Basis:

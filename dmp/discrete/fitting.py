@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,11 +40,10 @@ def fit(
         goal_velocity: The last velocity, such as 0.0. None estimates it.
         smoothing: The ridge on acceleration. At 1, it halves the finest detail the kernels hold.
         place_kernels: Crowd the kernels where the detail is, which suits recordings with pauses.
-            It takes about ten fits, and the weights then need their own ``kernel_peaks``.
+            The weights then need their own ``kernel_peaks``.
     """
     demonstrations = [checked(t, y)]
-    options = (n_weights, start_velocity, goal_velocity, smoothing)
-    return _fit(demonstrations, options, place_kernels)
+    return _fit(demonstrations, n_weights, start_velocity, goal_velocity, smoothing, place_kernels)
 
 
 def fit_many(
@@ -74,17 +72,25 @@ def fit_many(
     shapes = [positions[..., 0, :].shape for _, positions in demonstrations]
     if len(set(shapes)) > 1:
         raise DMPError(f"the demonstrations' samples differ in shape: {shapes}")
-    options = (n_weights, start_velocity, goal_velocity, smoothing)
-    return _fit(demonstrations, options, place_kernels)
+    return _fit(demonstrations, n_weights, start_velocity, goal_velocity, smoothing, place_kernels)
 
 
 def _fit(
-    demonstrations: list[tuple[Array, Array]], options: tuple[Any, ...], place_kernels: bool
+    demonstrations: list[tuple[Array, Array]],
+    n_weights: int,
+    start_velocity: ArrayLike | None,
+    goal_velocity: ArrayLike | None,
+    smoothing: float,
+    place_kernels: bool,
 ) -> Primitive:
     times = max((t for t, _ in demonstrations), key=len)
     demonstrations = [bridged(t, y) for t, y in demonstrations]
-    fit_at = partial(_solve, demonstrations, times, *options)
-    return fit_with_placed_kernels(fit_at, demonstrations) if place_kernels else fit_at(None)
+    cost = ridge(smoothing, check_count(n_weights))
+    fit_at = partial(_solve, demonstrations, times, n_weights, start_velocity, goal_velocity, cost)
+    if place_kernels:
+        pinned = (start_velocity is not None, goal_velocity is not None)
+        return fit_with_placed_kernels(fit_at, demonstrations, n_weights, cost, pinned)
+    return fit_at(None)
 
 
 def _solve(
@@ -93,11 +99,11 @@ def _solve(
     n_weights: int,
     start_velocity: ArrayLike | None,
     goal_velocity: ArrayLike | None,
-    smoothing: float,
+    cost: float,
     peaks: Array | None,
 ) -> Primitive:
-    basis = discrete_basis(check_count(n_weights), peaks)
-    penalty = ridge(smoothing, n_weights) * basis.roughness
+    basis = discrete_basis(int(n_weights), peaks)
+    penalty = cost * basis.roughness
     parts = []
     for t, y in demonstrations:
         first, last = y[..., 0, :], y[..., -1, :]

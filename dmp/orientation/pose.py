@@ -61,7 +61,12 @@ def fit_pose(
 ) -> PosePrimitive:
     """Fit positions (T, D) and T rotations; or, given lists of all three, several demonstrations.
 
-    The ``options`` are those of :func:`fit`, and apply to both parts.
+    Args:
+        t: Seconds, (T,).
+        y: Positions, (T, D).
+        rotations: One SciPy ``Rotation`` of length T.
+        n_weights: Kernels per dimension.
+        options: Those of :func:`fit`. They apply to both parts.
     """
     orientation = fit_orientation(t, rotations, n_weights, **options)
     fit_position = fit if isinstance(rotations, Rotation) else fit_many

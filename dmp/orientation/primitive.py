@@ -19,7 +19,7 @@ from dmp.orientation.rotations import angular_rates, unroll, vector_near
 
 @dataclass(frozen=True, eq=False)
 class OrientationMotion:
-    """Rotations at times ``t``, and their rates (T, 3) in the fixed frame."""
+    """Rotations at seconds ``t``, and their rates in the fixed frame: (T, 3), rad/s and rad/s^2."""
 
     t: Array | float
     rotation: Rotation
@@ -29,7 +29,12 @@ class OrientationMotion:
 
 @dataclass(frozen=True, eq=False)
 class OrientationPrimitive:
-    """The rotation ``reference * exp(r)``, where the vector ``r`` follows ``tangent``."""
+    """The rotation ``reference * exp(r)``, where the vector ``r`` follows ``tangent``.
+
+    Attributes:
+        tangent: A primitive of three dimensions, in radians.
+        reference: One rotation. Fitting takes it from the middle of the demonstration.
+    """
 
     tangent: Primitive
     reference: Rotation
@@ -101,8 +106,13 @@ def fit_orientation(
 ) -> OrientationPrimitive:
     """Fit T ``rotations`` at times ``t``; or, given lists of both, several demonstrations.
 
-    Quaternion signs and whole turns of rotation vectors do not matter. The ``options`` are those
-    of :func:`fit`, for ``r``: ``start_velocity=0.0`` starts at rest.
+    Quaternion signs and whole turns of rotation vectors do not matter.
+
+    Args:
+        t: Seconds, (T,), or a list of such arrays.
+        rotations: One SciPy ``Rotation`` of length T, or a list of them.
+        n_weights: Kernels for each of the three dimensions of ``r``.
+        options: Those of :func:`fit`, for ``r``: ``start_velocity=0.0`` starts at rest.
     """
     paths = rotations if isinstance(rotations, list | tuple) else [rotations]
     if not paths or not all(isinstance(p, Rotation) and p.as_quat().ndim == 2 for p in paths):

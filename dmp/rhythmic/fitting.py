@@ -23,8 +23,12 @@ def fit_rhythmic(
 ) -> Rhythmic:
     """Fit a limit cycle to one or more periods of a demonstration.
 
-    The arguments are those of :func:`fit`. With ``period=None`` the period is estimated, which
-    takes at least one and a half cycles. A batch shares its period.
+    Args:
+        t: Seconds, (T,).
+        y: Positions, (T, D), or (N, T, D) for a batch that shares its period.
+        n_weights: Kernels per dimension.
+        period: Seconds. None estimates it, which takes at least one and a half cycles.
+        smoothing: The ridge on acceleration, as in :func:`fit`.
     """
     times, positions = checked(t, y)
     basis = rhythmic_basis(check_count(n_weights))

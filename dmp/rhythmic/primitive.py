@@ -81,7 +81,11 @@ class Rhythmic:
     ) -> Motion:
         """Sample the motion at ``t``, or over ``cycles`` periods, every ``dt`` seconds if given.
 
-        By default it covers the demonstration. ``changes`` are those of :meth:`retarget`.
+        Args:
+            t: Seconds from the start, (T,). By default, the motion covers the demonstration.
+            dt: Seconds between samples.
+            cycles: How many periods to cover, in place of ``t``.
+            changes: Those of :meth:`retarget`.
         """
         if t is not None and cycles is not None:
             raise DMPError("give t or cycles, not both")
