@@ -66,11 +66,16 @@ def _dates(columns: Columns, index: int) -> np.ndarray | None:
     elapsed = []
     for row, cells in enumerate(columns.table.cells):
         try:
-            first = datetime.fromisoformat(columns.table.cells[0][index])
-            elapsed.append((datetime.fromisoformat(cells[index]) - first).total_seconds())
+            first = _moment(columns.table.cells[0][index])
+            elapsed.append((_moment(cells[index]) - first).total_seconds())
         except ValueError, TypeError:
             raise SimadaptError(
                 f"{columns.place(row)}: time {cells[index][:40]!r} is not a number, nor an "
                 "ISO 8601 date and time"
             ) from None
     return np.array(elapsed)
+
+
+def _moment(text: str) -> datetime:
+    """A time of day alone, as a spreadsheet keeps one, counts on any one date."""
+    return datetime.fromisoformat(f"2000-01-01T{text}" if text[2:3] == ":" else text)

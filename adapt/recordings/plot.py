@@ -52,7 +52,7 @@ def plot_motion(
         return grey + axes.plot(*_thinned(played)[columns], color=_BLUE, lw=1.2)
 
     for k, title in enumerate(titles):
-        axes = figure.add_subplot(panels[k])
+        axes: Any = figure.add_subplot(panels[k])
         lines = draw(axes, [0, k + 1])
         axes.set_title(title, fontsize=10, parse_math=False)
         if k >= count - across:

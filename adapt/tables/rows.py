@@ -81,7 +81,8 @@ def find_separator(lines: list[str]) -> str:
 
 def split_rows(path: Path, lines: list[str], separator: str) -> tuple[list[Row], list[int]]:
     """The rows that hold something, and the lines of the empty ones. Comments are neither."""
-    rows, blank, end = [], [], 0
+    rows: list[Row] = []
+    blank, end = [], 0
     content = ("" if COMMENT.match(line) else line for line in lines)
     reader = csv.reader(
         _prepared(content, separator), delimiter=separator, skipinitialspace=True, strict=True

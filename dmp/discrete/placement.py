@@ -80,7 +80,8 @@ def _search(
     if not pinned[0]:
         curves[:, -1] = np.vander(s, 6, increasing=True) @ ATTRACTOR[:, START_SLOPE]
     floor = (1e-6 * np.abs(shapes).max(0)) ** 2
-    peaks, fits = np.linspace(0, 1, count), []
+    peaks = np.linspace(0, 1, count)
+    fits: list[tuple[float, Array | None]] = []
     for remaining in reversed(range(ROUNDS + 1)):
         forces = kernels(s, peaks)
         impulses = (forces * shares).cumsum(0)

@@ -20,6 +20,7 @@ DATES = [f"2024-05-01 12:00:0{each:.3f}" for each in T]
         ("t (µs),x,z", (T * 1e6, X, Z), {}),
         ("%time,x,z", (T * 1e9 + 1.7e18, X, Z), {"time_unit": "ns"}),
         ("timestamp,x,z", (DATES, X, Z), {}),
+        ("time,x,z", ([each[11:] for each in DATES], X, Z), {}),
         ("Zeit,x,z", (T, X, Z), {"time": "zeit"}),
         ("stamp,t,x,z", (T[::-1], T, X, Z), {"time": 1}),
         ("x,z", (X, Z), {"dt": 0.125}),
