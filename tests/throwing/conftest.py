@@ -22,7 +22,8 @@ def arm(policy):
 
 @pytest.fixture(scope="session")
 def six_joints():
-    return RobotConfig(str(URDF), ["lift", "elbow", "wrist_1"], "tool0", yaw_joint="pan")
+    joints = ["lift", "elbow", "wrist_1"]
+    return RobotConfig(str(URDF), joints, "tool0", yaw_joint="pan", acceleration_limits=40)
 
 
 @pytest.fixture(scope="session")

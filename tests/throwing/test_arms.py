@@ -62,13 +62,6 @@ def test_a_urdf_gives_its_own_limits_and_never_the_pa10s(six_joints):
     assert np.isinf(arm.ranges[-1]).all()
 
 
-def test_an_arm_whose_axes_lie_along_x_throws_in_a_turned_frame(six_joints, tmp_path):
-    turned = edited(six_joints, tmp_path, 'xyz="0 0 0.089"', 'xyz="0 0 0.089" rpy="0 0 1.5707963"')
-    expected, arm = (build_arm(robot, ToolConfig()) for robot in (six_joints, turned))
-    assert arm.chain.offsets == pytest.approx(expected.chain.offsets, abs=1e-5)
-    assert arm.plane_y == pytest.approx(expected.plane_y, abs=1e-5)
-
-
 def test_a_package_mesh_is_found_and_then_no_longer_needed(six_joints, tmp_path):
     mesh = '<mesh filename="package://my_arm/meshes/wrist.obj"/>'
     robot = edited(six_joints, tmp_path, '<sphere radius="0.04"/>', mesh)

@@ -36,7 +36,7 @@ TARGET = np.array([[1.8, 0, 0.3]])
             "S2 needs .* position limits are -1.641 to 1.641",
         ),
         (lambda m: replace(m, q=m.q * np.nan), "leaves the arm's reach"),
-        (lambda m: replace(m, duration=m.duration / 3), "N m, and its torque limit is"),
+        (lambda m: replace(m, duration=m.duration / 3), "and its acceleration limit is"),
         (lambda m: replace(m, q=m.q + np.array([-1.6, -0.2, 1.8])), "within 1 cm of the floor"),
         (lambda m: replace(m, q=m.q - np.array([0, 0, 1.1])), "the ball rolls out"),
     ],
@@ -75,11 +75,12 @@ def test_the_exported_file_holds_up_in_the_users_own_model(six_joints, six_joint
     with (tmp_path / "throw.csv").open() as file:
         header, *rows = csv.reader(file)
     table, facts = np.array(rows, float), json.loads((tmp_path / "throw.json").read_text())
-    t, q, qd, ball = table[:, 0], table[:, 1:13:2], table[:, 2:13:2], table[:, 13:]
-    assert header[:3] == ["t", "pan_pos", "pan_vel"] and header[-1] == "tool_vz"
+    t, q, qd, ball = table[:, 0], table[:, 1:13:2], table[:, 2:13:2], table[:, 13:19]
+    assert header[:3] == ["t", "pan_pos", "pan_vel"] and header[18:20] == ["tool_vz", "pan_acc"]
     assert np.diff(t) == pytest.approx(0.001) and t[0] == 0
     assert not qd[[0, -1]].any() and np.abs(qd).max() < 3.14
     assert np.gradient(q, t, axis=0) == pytest.approx(qd, abs=0.01)
+    assert np.gradient(qd, t, axis=0) == pytest.approx(table[:, 19:], abs=0.3)
 
     model = mujoco.MjModel.from_xml_path(six_joints.model)
     model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT.value

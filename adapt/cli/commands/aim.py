@@ -2,20 +2,24 @@
 
   policy=DIR     a saved policy or a tuning folder
   x= z= [y=]     the target, in metres in the base frame
-  rate_hz=500    of the robot's controller
+  rate_hz=       of the robot's controller: a tuning folder's own, or else 500
   out=DIR        gets throw.csv and throw.json
+  robot.limits=NAME|FILE robot.speed_limits= robot.acceleration_limits= robot.jerk_limits=
+  robot.torque_limits=   the arm's true limits, where the policy lacks them; DIR keeps them
 
 Example: simadapt aim policy=my_robot x=1.5 z=0.2 out=shot
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from omegaconf import MISSING
 
+from adapt.throwing.arms.config import LimitsConfig
+from adapt.throwing.arms.stated import notes
 from adapt.throwing.comparison import millimetres
-from adapt.throwing.export import aim
-from adapt.throwing.tuning.folder import load_policy
+from adapt.throwing.export import aim, keep_limits, target_of
+from adapt.throwing.tuning.folder import Tuner, load_policy
 
 
 @dataclass
@@ -24,13 +28,24 @@ class Config:
     x: float = MISSING
     z: float = MISSING
     y: float | None = None
-    rate_hz: float = 500.0
+    rate_hz: float | None = None
+    robot: LimitsConfig = field(default_factory=LimitsConfig)
     out: str | None = None
 
 
 def run(config: Config, out: Path) -> None:
-    throw = aim(load_policy(config.policy), config.x, config.z, config.y, config.rate_hz)
+    policy, rate_hz = load_policy(config.policy), config.rate_hz
+    if rate_hz is None:
+        tuned = Path(config.policy, "tuning.json").exists()
+        rate_hz = Tuner(config.policy).log.rate_hz if tuned else 500.0
+    if config.robot != LimitsConfig():
+        target_of(policy, config.x, config.z, config.y)  # a mistyped command changes nothing
+        keep_limits(config.policy, config.robot)
+        policy = load_policy(config.policy)
+    throw = aim(policy, config.x, config.z, config.y, rate_hz)
     throw.save(out)
+    for note in notes(policy.workspace.arm):
+        print(note)
     print(f"Release at {throw.release_time_s:.3f} s of {throw.t[-1]:.3f} s")
     if throw.expected_error_m is not None:
         print(f"Expected error: {millimetres(throw.expected_error_m)} mm")

@@ -10,12 +10,14 @@ Example: simadapt database size=10000 out=throws
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 from adapt.throwing.database import DatabaseConfig
 
 
 @dataclass
 class Config(DatabaseConfig):
+    exports: ClassVar[bool] = False
     out: str | None = None
 
 

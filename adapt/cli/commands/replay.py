@@ -35,7 +35,7 @@ def run(config: Config, out: Path) -> None:
 
     policy, domain = load_policy(config.policy), config.domain
     if domain is None and Path(config.policy, "domain.json").exists():
-        domain = DomainConfig(**load_stored(Path(config.policy), "domain", 1)[0]["config"])
+        domain = load_stored(Path(config.policy), "domain", 1)[0].read("config", DomainConfig)
     target = target_of(policy, config.x, config.z, config.y)
     errors = render_replay(policy, target, domain or DomainConfig(), out / "replay.gif")
     print("Error in mm: {} unadapted, {} adapted".format(*map(millimetres, errors)))

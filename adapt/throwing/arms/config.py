@@ -1,27 +1,61 @@
 """What a user says about their arm and its tool."""
 
-from copy import replace
 from dataclasses import dataclass, field
+from typing import Any
 
 from adapt.errors import SimadaptError, check_choice, check_range
 
-_PA10_JOINTS = ["S2", "E1", "W1"]
+PA10_JOINTS = ["S2", "E1", "W1"]
+UNITS = {"speed": "rad/s", "acceleration": "rad/s^2", "jerk": "rad/s^3", "torque": "N m"}
+"""Of the key `robot.KIND_limits`, for each kind."""
+_MOST = {"speed": 25.0, "acceleration": 1e5, "jerk": 1e9, "torque": 1e9}
+
+
+@dataclass(kw_only=True)
+class LimitsConfig:
+    """An arm's limits, where its model lacks them or is wrong.
+
+    Each `KIND_limits` is one number, or a list with one for each throwing joint. It overrides
+    `limits`, which overrides the model.
+    """
+
+    limits: str | None = None
+    """The name of an arm in `adapt.arms.ratings.PUBLISHED`, or a MoveIt `joint_limits.yaml`."""
+    speed_limits: Any = None
+    acceleration_limits: Any = None
+    jerk_limits: Any = None
+    torque_limits: Any = None
+
+    def __post_init__(self) -> None:
+        for kind in UNITS:
+            self.stated(kind)
+
+    def stated(self, kind: str) -> list[float] | None:
+        """The three throwing joints' limits of a `kind` in `UNITS`, if its key is set."""
+        key, given = f"robot.{kind}_limits", getattr(self, f"{kind}_limits")
+        if given is None:
+            return None
+        values = list(given) if isinstance(given, list | tuple) else [given]
+        numbers = all(isinstance(v, int | float) and not isinstance(v, bool) for v in values)
+        if not numbers or len(values) not in (1, 3):
+            raise SimadaptError(
+                f"{key} needs one number, or one for each of the three throwing joints, not {given}"
+            )
+        for value in values:
+            check_range(f"{key} ({UNITS[kind]})", value, 0.001, _MOST[kind])
+        return [float(value) for value in values] * (3 // len(values))
 
 
 @dataclass
-class RobotConfig:
+class RobotConfig(LimitsConfig):
     """An arm with three parallel joints. The defaults are the PA-10, which ships as `pa10`."""
 
     model: str = "pa10"
-    """An MJCF or URDF file."""
-    joints: list[str] = field(default_factory=_PA10_JOINTS.copy)
+    """An MJCF, URDF or xacro file."""
+    joints: list[str] = field(default_factory=PA10_JOINTS.copy)
     """The joints that throw, from the base outwards."""
     site: str = "flange"
-    """The site, or the link, that carries the tool."""
-    speed_limits: list[float] | None = None
-    """Of `joints`, in rad/s. None takes them from a URDF, or the PA-10's own."""
-    torque_limits: list[float] | None = None
-    """Of `joints`, in N m. None takes them from the model."""
+    """The site, body or link that carries the tool."""
     yaw_joint: str | None = None
     """A vertical joint below the three, which turns the plane of the throw."""
     hold: dict[str, float] = field(default_factory=dict)
@@ -35,14 +69,9 @@ class RobotConfig:
                 raise SimadaptError(f"robot.{key}= is needed")
         if len(self.joints) != 3 or len(set(self.joints)) != 3:
             raise SimadaptError(f"robot.joints must name three different joints, not {self.joints}")
-        for key in ("speed_limits", "torque_limits", "release_pose"):
-            values = getattr(self, key)
-            if values is not None and len(values) != 3:
-                raise SimadaptError(f"robot.{key} needs one value for each of {self.joints}")
-        for speed in self.speed_limits or ():
-            check_range("robot.speed_limits (rad/s)", speed, 0.001, 25)
-        for torque in self.torque_limits or ():
-            check_range("robot.torque_limits (N m)", torque, 0.001)
+        super().__post_init__()
+        if self.release_pose is not None and len(self.release_pose) != 3:
+            raise SimadaptError(f"robot.release_pose needs one value for each of {self.joints}")
         for angle in self.release_pose or ():
             check_range("robot.release_pose (rad)", angle, -7, 7)
         for name, position in self.hold.items():
@@ -50,28 +79,29 @@ class RobotConfig:
 
     @property
     def is_pa10(self) -> bool:
-        return self.model == "pa10" and self.joints == _PA10_JOINTS
-
-    def completed(self) -> RobotConfig:
-        """With the PA-10's figures filled in. They are no defaults, lest another arm get them."""
-        if not self.is_pa10:
-            return self
-        return replace(
-            self,
-            speed_limits=self.speed_limits or [1.0, 2.0, 6.28],
-            release_pose=self.release_pose or [0.0, -0.785, -0.087],
-        )
+        """Whether this is the built-in arm, throwing with its usual joints."""
+        return self.model == "pa10" and self.joints == PA10_JOINTS
 
 
 @dataclass
 class ToolConfig:
+    """What holds the ball, and where."""
+
     kind: str = "spoon"
     """A `spoon` holds and releases the ball by contact; a `gripper` opens at the release time."""
     length_m: float = 0.25
-    """From the site to the ball's centre, straight away from the third joint."""
+    """From the site to the ball's centre: along the site's z axis if that lies in the plane of the
+    throw, and otherwise straight away from the third joint."""
     mass_kg: float = 0.1
+    """May be 0, where the model already has the hand."""
+    offset_m: list[float] | None = None
+    """The ball's centre in the frame of `robot.site`, in place of `length_m`."""
 
     def __post_init__(self) -> None:
         check_choice("tool", self.kind, ("spoon", "gripper"))
         check_range("tool.length_m", self.length_m, 0, 1)
-        check_range("tool.mass_kg", self.mass_kg, 0.001, 20)
+        check_range("tool.mass_kg", self.mass_kg, 0, 20)
+        if self.offset_m is not None and len(self.offset_m) != 3:
+            raise SimadaptError(f"tool.offset_m must be [x,y,z], not {self.offset_m}")
+        for value in self.offset_m or ():
+            check_range("tool.offset_m", value, -1, 1)

@@ -1,6 +1,7 @@
 <!-- Mitsubishi PA10-7C, upright at zero. Links of 0.315, 0.45, 0.50 and 0.08 m.
-     Ranges and masses follow ubi-agni/pa10_7c_description. Inertias come from the shapes.
-     The torque limits are assumed: no source for them was found. -->
+     Those lengths are the 7C's, not the 7CE's. No source was found for the rest of a 7C, so its
+     ranges, masses and torque limits are assumed; the first two are typical of the PA10 family.
+     Inertias come from the shapes. -->
 <mujoco model="pa10">
   <default>
     <joint axis="0 0 1"/>

@@ -3,6 +3,7 @@
 from copy import replace
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from adapt.throwing.database.workspace import Workspace, work_out
 from adapt.throwing.safety import kinematic_faults
 from adapt.throwing.targets import TargetsConfig
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PAPER_SIZE = 3247
 SIZE_LIMITS = (200, 500_000)
 _PA10_X = [1.2, 1.9]  # the same for every tool and height, so that results can be compared
@@ -27,6 +28,8 @@ _CHUNK = 1024
 
 @dataclass(frozen=True)
 class Database:
+    """Planned throws, and the workspace that they cover."""
+
     workspace: Workspace
     targets: np.ndarray
     """(N, 2) x and z. Its first n rows cover the workspace's region evenly, for every n."""
@@ -34,21 +37,24 @@ class Database:
     """(N, 67)"""
 
     def save(self, folder: Path) -> None:
+        """Write `database.json` and `database.npz`."""
         arrays = {"targets": self.targets, "values": self.values}
         save_stored(folder, "database", FORMAT_VERSION, asdict(self.workspace), arrays)
 
     @classmethod
     def load(cls, folder: Path) -> Database:
+        """Read what `save` wrote, in this version or an earlier one."""
         meta, arrays = load_stored(folder, "database", FORMAT_VERSION)
         return cls(Workspace.from_stored(meta), arrays["targets"], arrays["values"])
 
 
 def code_version() -> str:
     """Part of the key of all that throwing caches."""
-    return source_fingerprint("adapt.throwing", "dmp")
+    return source_fingerprint("adapt.throwing", "adapt.arms", "dmp")
 
 
 def generate_database(workspace: Workspace, size: int = PAPER_SIZE) -> Database:
+    """Plan and encode `size` throws over the workspace's region."""
     arm, region = workspace.arm, workspace.region
     # The rim comes first: networks fit worst there, and the arm is nearest its limits.
     rim = region.rim(16, 8)[:-1]
@@ -67,6 +73,10 @@ def generate_database(workspace: Workspace, size: int = PAPER_SIZE) -> Database:
 
 @dataclass
 class DatabaseConfig:
+    """All that a database depends on."""
+
+    exports: ClassVar[bool] = True
+    """Whether the throws are for a real arm, and so must keep assumed limits as well as known."""
     robot: RobotConfig = field(default_factory=RobotConfig)
     tool: ToolConfig = field(default_factory=ToolConfig)
     targets: TargetsConfig = field(default_factory=TargetsConfig)
@@ -85,7 +95,7 @@ class DatabaseConfig:
         arm = build_arm(robot, self.tool)
 
         def build(folder: Path) -> None:
-            generate_database(work_out(arm, targets), self.size).save(folder)
+            generate_database(work_out(arm, targets, self.exports), self.size).save(folder)
 
-        settings = [code_version(), asdict(arm), targets, self.size]
+        settings = [code_version(), asdict(arm), targets, self.size, self.exports]
         return cached("databases", settings, build, Database.load)

@@ -58,6 +58,8 @@ def build_spec(arm: Arm, config: DomainConfig) -> mujoco.MjSpec:
     spec.option.disableflags = flags.mjDSBL_AUTORESET.value | flags.mjDSBL_ISLAND.value
     for geom in spec.geoms:
         geom.contype = geom.conaffinity = 0  # clearance is checked before a motion gets here
+    for pair in spec.pairs:
+        spec.delete(pair)
     _add_servos(spec, arm, config)
 
     ball = spec.worldbody.add_body(name="ball")

@@ -33,7 +33,7 @@ def render_replay(
     labels, errors, tracks = ["unadapted", f"after {policy.throws} throws"], [], []
     for each in (policy.unadapted(), policy):
         motion = each.motions(target)
-        if fault := faults(motion)[0]:
+        if fault := faults(motion, assume=False)[0]:
             raise SimadaptError(f"this throw is not safe: {fault}")
         landing = domain.throw(motion, target[:, 2]).points[0]
         errors.append(float(np.linalg.norm(landing - target[0])))
@@ -119,11 +119,12 @@ def _stage(
             conaffinity=0,
         )
     camera, length = mujoco.MjvCamera(), arm.chain.lengths.sum()
-    height, left, right = arm.chain.origin[1] + length, -0.7 * length, target[0] + 0.5
-    camera.lookat = [(left + right) / 2, target[1] / 2, 0.5 * height]
+    ((distance, _),), (yaw,) = arm.facing(target[None])
+    height, left, right = arm.chain.origin[1] + length, -0.7 * length, distance + 0.5
+    camera.lookat = arm.in_space(np.array([(left + right) / 2, 0.5 * height]), yaw)
     camera.distance, camera.azimuth, camera.elevation = (
         max(0.9 * (right - left), 1.6 * height),
-        90,
+        90 + np.degrees(arm.heading + yaw),
         -10,
     )
     return spec.compile(), camera

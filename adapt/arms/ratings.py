@@ -1,0 +1,129 @@
+"""What an arm's joints are rated for: by its maker, or in a MoveIt `joint_limits.yaml`."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from adapt.documents import MAX_DOCUMENT_BYTES, load_yaml
+from adapt.errors import SimadaptError
+
+type Rating = dict[str, float]
+"""One joint's limits, any of: `low` and `high` (rad), `speed` (rad/s), `acceleration` (rad/s^2),
+`jerk` (rad/s^3), `torque` (N m), and `approach`, the speed allowed for each radian that is left
+before an end of its range (1/s)."""
+
+CAUTIOUS = {"acceleration": 7.5, "jerk": 3750.0}
+"""Assumed where nothing is known. They are those of a Panda's weakest joint."""
+
+_FRANKA_TORQUES = [87] * 4 + [12] * 3
+PUBLISHED: dict[str, dict[str, Any]] = {
+    # libfranka's rate_limiting.h.
+    "panda": {
+        "speed": [2.175] * 4 + [2.61] * 3,
+        "acceleration": [15, 7.5, 10, 12.5, 15, 20, 20],
+        "jerk": [7500, 3750, 5000, 6250, 7500, 10000, 10000],
+        "torque": _FRANKA_TORQUES,
+    },
+    # An FR3's top speed falls towards the ends of its ranges. These are the positions and speeds
+    # that Franka suggests as holding together.
+    "fr3": {
+        "low": [-2.3093, -1.5133, -2.4937, -2.7478, -2.48, 0.8521, -2.6895],
+        "high": [2.3093, 1.5133, 2.4937, -0.4461, 2.48, 4.2094, 2.6895],
+        "speed": [2, 1, 1.5, 1.25, 3, 1.5, 3],
+        "acceleration": [10] * 7,
+        "jerk": [5000] * 7,
+        "torque": _FRANKA_TORQUES,
+    },
+    # Neither Universal Robots nor KUKA publishes accelerations.
+    "ur5e": {"speed": np.radians([180] * 6), "torque": [150] * 3 + [28] * 3},
+    "ur10e": {
+        "speed": np.radians([120] * 2 + [180] * 4),
+        "torque": [330, 330, 150, 56, 56, 56],
+    },
+    "iiwa14": {
+        "speed": np.radians([85, 85, 100, 75, 130, 135, 135]),
+        "torque": [320, 320, 176, 176, 110, 40, 40],
+    },
+}
+"""The makers' figures for each joint, from the base outwards."""
+
+_MOVEIT = {
+    "min_position": ("position", "low"),
+    "max_position": ("position", "high"),
+    "max_velocity": ("velocity", "speed"),
+    "max_acceleration": ("acceleration", "acceleration"),
+    "max_deceleration": ("deceleration", "acceleration"),
+    "max_jerk": ("jerk", "jerk"),
+    "max_effort": ("effort", "torque"),
+    "soft_lower_limit": ("soft", "low"),
+    "soft_upper_limit": ("soft", "high"),
+    "k_position": ("soft", "approach"),
+}
+_HARMLESS = ("angle_wraparound", "k_velocity")  # neither bounds a commanded position
+
+
+def read_ratings(source: str, chain: list[str]) -> dict[str, Rating]:
+    """The ratings of the joints `chain`, from base to tool. `source` is a name or a file."""
+    if (figures := PUBLISHED.get(source.lower())) is not None:
+        if len(chain) != len(figures["speed"]):
+            raise SimadaptError(
+                f"robot.limits: the {source} has {len(figures['speed'])} joints, and this model "
+                f"has {len(chain)} between its base and robot.site"
+            )
+        return {
+            name: {kind: float(values[index]) for kind, values in figures.items()}
+            for index, name in enumerate(chain)
+        }
+    path = Path(source)
+    if not path.is_file() or path.stat().st_size > MAX_DOCUMENT_BYTES:
+        raise SimadaptError(
+            f"robot.limits: {source} is neither a MoveIt joint_limits.yaml nor one of "
+            f"{', '.join(PUBLISHED)}"
+        )
+    joints = _joint_limits(load_yaml(path.read_bytes(), path, _Loader))
+    if not joints.keys() & set(chain):
+        raise SimadaptError(f"robot.limits: {path} has joint_limits for none of {', '.join(chain)}")
+    return {name: _rating(joints[name], f"{path}: {name}") for name in chain if name in joints}
+
+
+class _Loader(yaml.CSafeLoader):
+    """With the tags for angles that xacro adds, and Universal Robots' files use."""
+
+
+_Loader.add_constructor("!degrees", lambda _, node: math.radians(float(node.value)))
+_Loader.add_constructor("!radians", lambda _, node: float(node.value))
+
+
+def _joint_limits(document: Any) -> dict[str, Any]:
+    """The mapping under `joint_limits`, which ROS 2 nests under the name of a node."""
+    if not isinstance(document, dict):
+        return {}
+    if isinstance(joints := document.get("joint_limits"), dict):
+        return joints
+    return next(filter(None, map(_joint_limits, document.values())), {})
+
+
+def _rating(entry: Any, place: str) -> Rating:
+    if not isinstance(entry, dict):
+        raise SimadaptError(f"{place} must hold limits, such as max_velocity")
+    rating: Rating = {}
+    for key, value in entry.items():
+        if key in _HARMLESS or str(key).startswith("has_"):
+            continue
+        if key not in _MOVEIT:
+            raise SimadaptError(f"{place} has {key}, which is none of {', '.join(_MOVEIT)}")
+        switch, kind = _MOVEIT[key]
+        if not entry.get(f"has_{switch}_limits", True):
+            continue
+        try:
+            number = float(value)
+        except TypeError, ValueError:
+            number = math.nan
+        number = abs(number) if switch == "deceleration" else number
+        if not (math.isfinite(number) and (number > 0 or kind in ("low", "high"))):
+            raise SimadaptError(f"{place}: {key} cannot be {value}")
+        rating[kind] = (max if kind == "low" else min)(number, rating.get(kind, number))
+    return rating
