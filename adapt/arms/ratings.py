@@ -1,11 +1,11 @@
 """What an arm's joints are rated for: by its maker, or in a MoveIt `joint_limits.yaml`."""
 
 import math
+import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 
 from adapt.documents import MAX_DOCUMENT_BYTES, load_yaml
 from adapt.errors import SimadaptError
@@ -83,18 +83,12 @@ def read_ratings(source: str, chain: list[str]) -> dict[str, Rating]:
             f"robot.limits: {source} is neither a MoveIt joint_limits.yaml nor one of "
             f"{', '.join(PUBLISHED)}"
         )
-    joints = _joint_limits(load_yaml(path.read_bytes(), path, _Loader))
+    # Universal Robots' files use xacro's tags for angles, which become plain text here.
+    text = re.sub(rb"!(degrees|radians) +", rb"\1 ", path.read_bytes())
+    joints = _joint_limits(load_yaml(text, path))
     if not joints.keys() & set(chain):
         raise SimadaptError(f"robot.limits: {path} has joint_limits for none of {', '.join(chain)}")
     return {name: _rating(joints[name], f"{path}: {name}") for name in chain if name in joints}
-
-
-class _Loader(yaml.CSafeLoader):
-    """With the tags for angles that xacro adds, and Universal Robots' files use."""
-
-
-_Loader.add_constructor("!degrees", lambda _, node: math.radians(float(node.value)))
-_Loader.add_constructor("!radians", lambda _, node: float(node.value))
 
 
 def _joint_limits(document: Any) -> dict[str, Any]:
@@ -118,9 +112,10 @@ def _rating(entry: Any, place: str) -> Rating:
         switch, kind = _MOVEIT[key]
         if not entry.get(f"has_{switch}_limits", True):
             continue
+        unit, _, digits = str(value).rpartition(" ")
         try:
-            number = float(value)
-        except TypeError, ValueError:
+            number = float(digits) * {"": 1, "radians": 1, "degrees": math.pi / 180}[unit]
+        except KeyError, ValueError:
             number = math.nan
         number = abs(number) if switch == "deceleration" else number
         if not (math.isfinite(number) and (number > 0 or kind in ("low", "high"))):

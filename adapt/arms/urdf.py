@@ -1,6 +1,7 @@
 """URDF: what MuJoCo's reader drops is read here, and what it cannot read is converted."""
 
 import re
+import warnings
 from pathlib import Path
 from xml.etree.ElementTree import Element, TreeBuilder, tostring
 from xml.parsers import expat
@@ -110,7 +111,9 @@ class Urdf:
 
         self._asset_bytes -= checked_size(file, self._asset_bytes)
         try:
-            scene = trimesh.load_scene(file, file_type=file.suffix[1:].lower(), skip_materials=True)
+            # pycollada sets the shapes of arrays in a way that NumPy has deprecated.
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                scene = trimesh.load_scene(file, file.suffix[1:].lower(), skip_materials=True)
             # COLLADA states its unit, which scales the scene as a whole.
             unit = next((part.units for part in scene.geometry.values() if part.units), "meters")
             vertices = scene.to_mesh().vertices * trimesh.units.unit_conversion(unit, "meters")

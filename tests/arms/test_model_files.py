@@ -41,6 +41,7 @@ def test_a_mimics_limits_bind_its_leader(tmp_path):
     assert file.ratings["j"]["speed"] == 2
 
 
+@pytest.mark.filterwarnings("ignore:Setting the shape:DeprecationWarning:collada")
 @pytest.mark.parametrize(("kind", "unit"), [("dae", 1), ("dae", 0.001), ("stl_ascii", 1)])
 def test_a_mesh_has_its_true_size(tmp_path, kind, unit):
     content = trimesh.creation.box(np.array([0.1, 0.2, 0.4]) / unit).export(file_type=kind)

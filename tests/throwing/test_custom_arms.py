@@ -130,10 +130,10 @@ def test_no_claim_is_made_about_torque_without_masses(robot_with):
 
 
 def test_the_ball_sits_at_the_offset_of_a_weightless_tool(robot_with):
-    tool = ToolConfig("gripper", mass_kg=0, offset_m=[0.1, 0.02, 0])
+    tool = ToolConfig("gripper", mass_kg=0, offset_m=[0.3, 0.02, 0])
     arm = build_arm(robot_with(site=f'euler="0 {np.pi / 2} 0"'), tool)
     ball = still(arm, [0, 0, 0]).ball(np.zeros((1, 1)))[0]
-    assert ball[0, 0] == pytest.approx([0.1, 0.12, 1.1], abs=1e-5)
+    assert ball[0, 0] == pytest.approx([0.1, 0.12, 0.9], abs=1e-5)
 
 
 def test_a_mimic_follows_or_is_refused(robot_with, tmp_path):
