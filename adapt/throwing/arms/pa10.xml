@@ -1,7 +1,7 @@
 <!-- Mitsubishi PA10-7C, upright at zero. Links of 0.315, 0.45, 0.50 and 0.08 m.
-     Those lengths are the 7C's, not the 7CE's. No source was found for the rest of a 7C, so its
-     ranges, masses and torque limits are assumed; the first two are typical of the PA10 family.
-     Inertias come from the shapes. -->
+     No source was found for a 7C's ranges, masses and torque limits, so they are assumed. The first
+     two are borrowed from another arm, the later 7CE, whose forearm is 0.48 m and hand 0.07 m, as
+     ubi-agni/pa10_7c_description models it. Inertias come from the shapes. -->
 <mujoco model="pa10">
   <default>
     <joint axis="0 0 1"/>
