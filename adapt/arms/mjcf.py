@@ -45,7 +45,7 @@ class _Scan:
             self.folders |= {value for key, value in attributes.items() if key.endswith("dir")}
         elements = attachable = 0.0
         for tag, attributes, copies in tags.found:
-            made = _product(attributes, "count") if tag in ("composite", "flexcomp") else 1
+            made: float = _product(attributes, "count") if tag in ("composite", "flexcomp") else 1
             for file in self._files(attributes, path):
                 if tag == "include":
                     made += self.read(file)

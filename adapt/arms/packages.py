@@ -26,6 +26,14 @@ def find_package(name: str, model: Path) -> Path | None:
     return None
 
 
+def find_file(address: str, model: Path) -> Path | None:
+    """The file at `package://NAME/REST`, as seen from the file `model`."""
+    package, _, rest = address.removeprefix("package://").partition("/")
+    # Any folder above may be the package, copied under another name.
+    folders = filter(None, (find_package(package, model), *model.resolve().parents))
+    return next((folder / rest for folder in folders if (folder / rest).is_file()), None)
+
+
 def expand_xacro(path: Path) -> bytes:
     """The URDF that a xacro file stands for. Raises `ValueError` with xacro's complaint.
 

@@ -10,7 +10,7 @@ import mujoco
 import numpy as np
 
 from adapt.arms.mjcf import MAX_ASSET_BYTES, checked_size
-from adapt.arms.packages import find_package
+from adapt.arms.packages import find_file
 from adapt.arms.ratings import Rating
 
 _RATED = {"speed": "velocity", "acceleration": "acceleration", "jerk": "jerk"}
@@ -94,16 +94,14 @@ class Urdf:
 
     def _mesh_file(self, mesh: Element) -> Path | None:
         name = mesh.get("filename", "").removeprefix("file://")
-        places = []
-        if name.startswith("package://"):
-            package, _, name = name.removeprefix("package://").partition("/")
-            if folder := find_package(package, self.path):
-                places.append(folder / name)
-            # A package that was copied under another name.
-            places += [above / name for above in self.path.resolve().parents]
+        if name.startswith("package://") and (file := find_file(name, self.path)):
+            return file
         folders = [tag.get("meshdir", "") for tag in self.robot.findall("mujoco/compiler")]
-        for relative in (name, Path(name).name):
-            places += [self.path.parent / folder / relative for folder in (*folders, "")]
+        places = (
+            self.path.parent / folder / relative
+            for relative in (name, Path(name).name)
+            for folder in (*folders, "")
+        )
         return next(filter(Path.is_file, places), None)
 
     def _hull(self, file: Path) -> bytes:

@@ -1,6 +1,7 @@
 """Apply the limits that a user states for an arm, and word what is assumed in their place."""
 
 from copy import replace
+from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
@@ -41,7 +42,7 @@ def with_limits(arm: Arm, config: LimitsConfig) -> Arm:
             if low >= high:
                 raise SimadaptError(f"robot.limits leaves {name} no room to move")
             joint.attrib |= {"range": f"{low:.6g} {high:.6g}", "limited": "true"}
-    changes = {
+    changes: dict[str, Any] = {
         field: [
             ratings.get(name, {}).get(kind, known)
             for name, known in zip(arm.joints, getattr(arm, field), strict=True)
