@@ -22,7 +22,7 @@ from adapt.cameras.poses import write_pose
 from adapt.ros.node import message_type, start_node, wait_until
 from adapt.rsr.robots.ros_bodies import RosArm, RosBase
 from adapt.rsr.robots.ros_config import RosConfig
-from adapt.rsr.task import Manipulation, Navigation
+from adapt.rsr.task import TASKS
 from adapt.rsr.worlds.config import WorldConfig
 from adapt.rsr.worlds.world import World
 
@@ -35,7 +35,7 @@ class StandInNode:
 
     def __init__(self, world: World, lockstep: bool) -> None:
         self.rospy = start_node("stand_in", TOPICS.python_path, TOPICS.connect_s)
-        self.world, self.lockstep, self.is_base = world, lockstep, world.task.dims == 2
+        self.world, self.lockstep, self.is_base = world, lockstep, world.task.robot == "base"
         self.publishers, self.clock_s, self.commands, self.last = {}, 1000.0, 0, None
         body, topic = (RosBase, TOPICS.velocity) if self.is_base else (RosArm, TOPICS.trajectory)
         self.rospy.Subscriber(topic, message_type(body.command_type), self.hear, tcp_nodelay=True)
@@ -123,13 +123,13 @@ class StandInNode:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("task", choices=["navigation", "manipulation"])
+    parser.add_argument("task", choices=TASKS)
     parser.add_argument("--pose", type=Path, required=True, help="where to write the camera's pose")
     parser.add_argument("--seed", type=int, default=0, help="that of `rsr run`")
     parser.add_argument("--first", type=int, default=0, help="the first episode")
     parser.add_argument("--lockstep", action="store_true", help="needs /use_sim_time")
     options = parser.parse_args()
-    task = Navigation() if options.task == "navigation" else Manipulation()
+    task = TASKS[options.task]()
     world = World(task, WorldConfig(), options.seed)
     write_pose(options.pose, world.calibration.camera_to_robot)
     node = StandInNode(world, options.lockstep)

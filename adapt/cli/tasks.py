@@ -2,7 +2,7 @@
 
 from hydra.core.config_store import ConfigStore
 
-from adapt.rsr.task import Manipulation, Navigation
+from adapt.rsr.task import TASKS
 
-for _task in (Navigation, Manipulation):
+for _task in TASKS.values():
     ConfigStore.instance().store(group="task", name=_task.name, node=_task, replace=True)

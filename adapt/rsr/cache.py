@@ -7,7 +7,7 @@ from typing import Any
 from adapt.cache import cached, source_fingerprint
 
 
-def stage[T](
+def cached_stage[T](
     name: str, settings: Any, build: Callable[[Path], object], load: Callable[[Path], T]
 ) -> T:
     """`load(folder)`, after `build(folder)` unless this code has already run with `settings`.

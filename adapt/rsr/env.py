@@ -5,12 +5,11 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box
 
 from adapt.rsr.scene import Scene
 from adapt.rsr.simulation import Problems, Simulation, SimulationConfig
 from adapt.rsr.simulation.synthetic import synthetic_picture
-from adapt.rsr.task import Manipulation, Navigation, Task
+from adapt.rsr.task import TASKS, Task
 
 
 class ReachEnv(gymnasium.Env):
@@ -32,7 +31,7 @@ class ReachEnv(gymnasium.Env):
         self.simulation = Simulation(
             Problems.around(scene, task, config.layouts, rng), config, 1, rng
         )
-        self.observation_space, self.action_space = spaces(self.simulation)
+        self.observation_space, self.action_space = self.simulation.spaces()
         self.render_mode = render_mode
 
     def reset(
@@ -52,14 +51,7 @@ class ReachEnv(gymnasium.Env):
         return synthetic_picture(self.simulation.situation, 240) if self.render_mode else None
 
 
-def spaces(simulation: Simulation) -> tuple[Box, Box]:
-    """The observation space and the action space of one copy."""
-    shape = simulation.view.observe(simulation.situation[np.arange(1)]).shape[1:]
-    observations = Box(0, 255, shape, np.uint8) if len(shape) == 3 else Box(-1, 1, shape)
-    return observations, Box(-1, 1, (simulation.task.dims,))
-
-
-for _task in (Navigation, Manipulation):
+for _task in TASKS.values():
     gymnasium.register(
         f"simadapt/{_task.__name__}-v0", f"{__name__}:ReachEnv", kwargs={"task": _task()}
     )

@@ -7,17 +7,19 @@ from pathlib import Path
 import numpy as np
 
 from adapt.progress import progress
-from adapt.rsr.cache import stage
+from adapt.rsr.cache import cached_stage
 from adapt.rsr.config import RunConfig
-from adapt.rsr.evaluation.in_simulation import rehearse
+from adapt.rsr.evaluation.in_simulation import evaluate_in_simulation
 from adapt.rsr.evaluation.in_world import evaluate
 from adapt.rsr.evaluation.scores import Score
 from adapt.rsr.learning.policy import Policy
 from adapt.rsr.learning.training import train_policy
-from adapt.rsr.perception.perception import build_scene
 from adapt.rsr.scene import Scene
+from adapt.rsr.segmenters import NetworkFactory
 from adapt.rsr.segmenters.fcn import FcnSegmenter
 from adapt.rsr.segmenters.metrics import class_iou
+from adapt.rsr.survey.config import SurveyConfig
+from adapt.rsr.survey.survey import survey_frame
 from adapt.rsr.worlds.world import World
 
 
@@ -40,9 +42,12 @@ class Run:
         return next(score for score in self.scores if score.method == "rsr")
 
 
-def real_sim_real(config: RunConfig) -> Run:
-    """Algorithm 1 in the stand-in world, or its training phase alone for `config.scene`."""
-    segmenter = FcnSegmenter.load(Path(config.segmenter)) if config.segmenter else None
+def real_sim_real(config: RunConfig, own_network: NetworkFactory | None = None) -> Run:
+    """Algorithm 1 in the stand-in world, or its training phase alone for `config.scene`.
+
+    `own_network` takes the place of the segmenter's network, in training or in loading it.
+    """
+    segmenter = FcnSegmenter.load(Path(config.segmenter), own_network) if config.segmenter else None
     if config.scene:
         policy = _train(Scene.load(Path(config.scene)), segmenter, config)
         return Run(policy, [_training_score(policy, config)])
@@ -53,8 +58,10 @@ def real_sim_real(config: RunConfig) -> Run:
 
     # Real-to-sim training phase
     frame = robot.read().frame  # line 1
-    segmenter = segmenter or _train_segmenter(world, config)
-    scene = build_scene(frame, robot.camera, segmenter, example.roles, config.task)  # 2 and 3
+    segmenter = segmenter or _segmenter(world, config, own_network)
+    camera, roles = robot.camera, example.roles
+    keys = SurveyConfig(roles.agent, roles.target, x=config.task.x, y=config.task.y)
+    scene = survey_frame(frame, camera, camera.camera_to_robot, segmenter, keys).scene  # 2 and 3
     policy = _train(scene, segmenter, config)  # 4 to 11
 
     # Sim-to-real inference phase: `deploy` runs lines 12 to 17 in every episode
@@ -62,27 +69,32 @@ def real_sim_real(config: RunConfig) -> Run:
     return Run(policy, [*scores, _training_score(policy, config)], world, _iou(segmenter, world))
 
 
-def _train_segmenter(world: World, config: RunConfig) -> FcnSegmenter:
-    def build(folder: Path) -> None:
+def _segmenter(world: World, config: RunConfig, own: NetworkFactory | None) -> FcnSegmenter:
+    def train() -> FcnSegmenter:
         from adapt.rsr.segmenters.training import train_segmenter  # Lightning is slow to import
 
         count = config.world.training_images
         labelled = progress(world.labelled("training", count), "Taking labelled images", count)
         frames, masks = zip(*labelled, strict=True)
         camera, classes = world.calibration, world.classes
-        train_segmenter(frames, masks, camera, classes, config.fcn, config.seed).save(folder)
+        return train_segmenter(frames, masks, camera, classes, config.fcn, config.seed, own)
 
-    return stage("segmenters", [world.settings, config.fcn], build, FcnSegmenter.load)
+    if own:  # the cache would not know when a user's code has changed
+        return train()
+    settings = [world.settings, config.fcn]
+    return cached_stage("segmenters", settings, lambda to: train().save(to), FcnSegmenter.load)
 
 
 def _train(scene: Scene, segmenter: FcnSegmenter | None, config: RunConfig) -> Policy:
     settings = (scene, config.task, config.simulation, config.ppo, config.seed)
-    policy = stage("policies", settings, lambda to: train_policy(*settings).save(to), Policy.load)
+    policy = cached_stage(
+        "policies", settings, lambda to: train_policy(*settings).save(to), Policy.load
+    )
     return replace(policy, segmenter=segmenter)
 
 
 def _training_score(policy: Policy, config: RunConfig) -> Score:
-    outcomes = rehearse(policy, config.simulation, config.episodes, config.seed)
+    outcomes = evaluate_in_simulation(policy, config.simulation, config.episodes, config.seed)
     return Score("rsr", config.seed, "training", outcomes)
 
 

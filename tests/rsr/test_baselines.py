@@ -9,12 +9,11 @@ from adapt.cli import configs
 from adapt.rsr.baselines import training
 from adapt.rsr.baselines.canvas import Canvas
 from adapt.rsr.baselines.config import METHODS, CompareConfig, LearnerConfig
-from adapt.rsr.baselines.demonstrations import prepare_lessons
+from adapt.rsr.baselines.demonstrations import collect_demonstrations, expert_directions
 from adapt.rsr.baselines.driving import ImageController
 from adapt.rsr.baselines.evaluation import Player
 from adapt.rsr.baselines.keypoints import KeypointNetwork
-from adapt.rsr.baselines.teacher import advice
-from adapt.rsr.baselines.training_worlds import Studio
+from adapt.rsr.baselines.training_worlds import TrainingWorld
 from adapt.rsr.controller import ControlConfig
 from adapt.rsr.evaluation.episode import play
 from adapt.rsr.evaluation.scores import Outcome, Score
@@ -31,8 +30,8 @@ def table(path):
         return list(csv.DictReader(file))
 
 
-def studio(world, look, resolution=96):
-    return Studio(world, look, Canvas(world.task, resolution))
+def training_world(world, look, resolution=96):
+    return TrainingWorld(world, look, Canvas(world.task, resolution))
 
 
 def view(place, episode, sense, seed=0):
@@ -42,7 +41,7 @@ def view(place, episode, sense, seed=0):
 
 @pytest.mark.parametrize("look", ["plain", "textured", "real", "synthetic"])
 def test_every_look_draws_the_marker_where_it_is(worlds, look):
-    place = studio(worlds["navigation"], look)
+    place = training_world(worlds["navigation"], look)
     episode = place.world.episode(1)
     (left, bottom), (right, top) = place.canvas.bounds
     image = view(place, episode, "synthetic" if look == "synthetic" else "rgb").astype(int)
@@ -52,7 +51,11 @@ def test_every_look_draws_the_marker_where_it_is(worlds, look):
 
 
 def test_the_look_alike_is_exact_to_the_calibration_and_only_its_textures_vary(world):
-    episode, plain, textured = world.episode(0), studio(world, "plain"), studio(world, "textured")
+    episode, plain, textured = (
+        world.episode(0),
+        training_world(world, "plain"),
+        training_world(world, "textured"),
+    )
     depth = plain.frame(episode, episode.start, np.random.default_rng(0)).depth
     on_plane = np.abs(world.calibration.heights(depth)) < 0.001
     assert on_plane.mean() > 0.4
@@ -68,7 +71,7 @@ def test_the_look_alike_is_exact_to_the_calibration_and_only_its_textures_vary(w
 
 def test_looks_share_layouts_and_advice_but_fine_tuning_gets_new_ones(world):
     plain, synthetic, real = (
-        prepare_lessons(studio(world, look, 32), [sense], 6)
+        collect_demonstrations(training_world(world, look, 32), [sense], 6)
         for look, sense in (("plain", "depth"), ("synthetic", "synthetic"), ("real", "rgb"))
     )
     assert len(plain.images["depth"]) == len(real.images["rgb"]) == 6
@@ -81,7 +84,7 @@ def test_the_teachers_advice_is_safe_and_goes_round(world):
     task, turned = world.task, 0
     for index in range(0, 8, 2):
         episode = world.episode(index)
-        positions, directions = advice(episode, 64, np.random.default_rng(index))
+        positions, directions = expert_directions(episode, 64, np.random.default_rng(index))
         bare = FreeSpace(task, task.grid, episode.heights, task.agent_radius_m)
         assert bare.allows(positions, positions + task.cell_m * directions).mean() > 0.97
         straight = episode.goal - positions
@@ -93,7 +96,7 @@ def test_the_teachers_advice_is_safe_and_goes_round(world):
 def test_a_driver_that_knows_the_way_succeeds_through_the_image_controller(world):
     """So a baseline's failure is its network's, and not that of the drive or the latency."""
     episode = next(e for e in map(world.episode, range(1, 40, 2)) if not e.blocked)
-    place, task = studio(world, "synthetic"), world.task
+    place, task = training_world(world, "synthetic"), world.task
     seen = []
 
     class Spy:
@@ -117,7 +120,7 @@ def test_imitation_learns_to_reach_the_marker_from_pixels(worlds):
     learner = LearnerConfig(resolution=48, frames=400, updates=240)
     config = CompareConfig(methods=["rsr_cnn"], seed=world.seed, seeds=1, learner=learner)
     ((*_, network),) = training.train_all(config, ["rsr_cnn"], [world.seed]).values()
-    place = studio(world, "synthetic", 48)
+    place = training_world(world, "synthetic", 48)
     players = [
         Player(each, "synthetic", place, ControlConfig())
         for each in (network, KeypointNetwork(place.canvas, 1).eval())
@@ -138,9 +141,9 @@ def test_a_comparison_writes_its_results_and_resumes(simadapt, tmp_path, monkeyp
             rendered.append("interrupted")
             raise KeyboardInterrupt
         rendered.append(place.look)
-        return prepare_lessons(place, senses, frames)
+        return collect_demonstrations(place, senses, frames)
 
-    monkeypatch.setattr(training, "prepare_lessons", prepare)
+    monkeypatch.setattr(training, "collect_demonstrations", prepare)
     assert simadapt(*command).status == 130
     result = simadapt(*command)
     assert (result.status, result.err) == (0, "")
@@ -168,7 +171,7 @@ def test_the_papers_settings_run_a_few_updates_and_fine_tune(monkeypatch):
         for method in ("transfer_rgb", "adaptation")
     )
     assert 0 < (tuned - pretrained).norm() < (tuned - first).norm()
-    real = training.studio(config, 0, "real")
+    real = training.training_world(config, 0, "real")
     assert Player(networks["adaptation", 0][-1], "rgb", real, config.control)(0).steps > 0
 
 

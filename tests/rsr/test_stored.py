@@ -1,9 +1,11 @@
 """A folder that `rsr run seed=40` wrote. Every later version must open it, and drive with it."""
 
+import json
 from pathlib import Path
 
 import pytest
 
+from adapt.errors import SimadaptError
 from adapt.rsr.controller import ControlConfig
 from adapt.rsr.evaluation.episode import make_controller, play
 from adapt.rsr.learning.policy import Policy
@@ -26,3 +28,37 @@ def test_a_stored_policy_and_segmenter_drive_round_obstacles_in_another_world(wo
     assert (
         play(episode, make_controller("rsr", Policy.load(STORED), episode, control)).failure == ""
     )
+
+
+@pytest.mark.parametrize("removed", [True, False])
+@pytest.mark.parametrize(
+    ("file", "key"),
+    [
+        ("rsr_policy.json", "task.margin_m"),
+        ("rsr_policy.json", "task.name"),
+        ("rsr_policy.json", "view.kind"),
+        ("rsr_policy.json", "has_segmenter"),
+        ("scene.json", "grid.cell_m"),
+        ("scene.json", "agent.center_m"),
+        ("scene.json", "target"),
+        ("segmenter.json", "classes"),
+        ("segmenter.json", "config.width"),
+    ],
+)
+def test_a_removed_or_mistyped_key_is_named_with_its_file(tmp_path, file, key, removed):
+    folder = STORED.copy(tmp_path / "policy")
+    content = json.loads((folder / file).read_text())
+    parent, _, name = key.rpartition(".")
+    node = content[parent] if parent else content
+    node[name] = [None]
+    if removed:
+        del node[name]
+    (folder / file).write_text(json.dumps(content))
+    with pytest.raises(SimadaptError, match=f"{file} is damaged: {key}"):
+        Policy.load(folder)
+
+
+def test_a_stored_policy_is_saved_again_whole(tmp_path):
+    Policy.load(STORED).save(tmp_path)
+    for file in STORED.glob("*.json"):
+        assert json.loads((tmp_path / file.name).read_text()) == json.loads(file.read_text())

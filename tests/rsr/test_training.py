@@ -4,7 +4,7 @@ import torch
 from torch import nn
 
 from adapt.errors import SimadaptError
-from adapt.rsr.evaluation.in_simulation import rehearse
+from adapt.rsr.evaluation.in_simulation import evaluate_in_simulation
 from adapt.rsr.evaluation.scores import Outcome, success_rate, with_interval
 from adapt.rsr.learning.networks import Actor
 from adapt.rsr.learning.policy import Policy
@@ -30,7 +30,7 @@ def weights(policy):
 
 def test_ppo_learns_to_go_round_obstacles():
     policy = train_policy(EMPTY, TASK, SIMULATION, PpoConfig(250_000, 128, 16), 0)
-    outcomes = rehearse(policy, SIMULATION, 200, seed=0)
+    outcomes = evaluate_in_simulation(policy, SIMULATION, 200, seed=0)
     blocked = [outcome for outcome in outcomes if outcome.blocked]
     assert len(blocked) > 100
     assert success_rate(blocked) > 0.7  # heading straight for the goal scores 0

@@ -19,6 +19,7 @@ import contextlib
 import signal
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,9 +28,10 @@ from omegaconf import MISSING
 
 from adapt.cameras.poses import read_pose
 from adapt.cli.configs import plug_in
+from adapt.cli.own_network import OwnNetwork
 from adapt.errors import SimadaptError
 from adapt.results import staged_results
-from adapt.rsr.deployment.session import LiveConfig, load_policy, run_episode
+from adapt.rsr.deployment.session import LiveConfig, connected, load_policy, run_episode
 from adapt.rsr.robots.ros import RosRobot
 from adapt.rsr.robots.ros_config import RosConfig
 
@@ -38,7 +40,7 @@ ConfigStore.instance().store(group="robot", name="own", node={"_target_": MISSIN
 
 
 @dataclass
-class Config(LiveConfig):
+class Config(LiveConfig, OwnNetwork):
     robot: Any = MISSING
     pose: str | None = None
     out: str | None = None
@@ -49,18 +51,17 @@ class Config(LiveConfig):
 
 
 def run(config: Config, out: Path) -> None:
-    policy, roles = load_policy(config)
+    policy, roles = load_policy(config, config.network_factory())
+    pose = read_pose(config.pose) if config.pose else None
+    is_ros = isinstance(config.robot, RosConfig)
+    connect = partial(RosRobot, config.robot) if is_ros else plug_in("robot", config.robot)
     with contextlib.ExitStack() as stack:
         stack.enter_context(_log_kept(out, Path(str(config.out))))
         # Each becomes an exception, so that the robot is stopped before the process ends.
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
-        if isinstance(config.robot, RosConfig):
-            pose = read_pose(str(config.pose))
-            robot = stack.enter_context(RosRobot(config.robot, policy.task, pose, config.control))
-        else:
-            robot = plug_in("robot", config.robot)()
-        steps = run_episode(robot, policy, roles, config, out)
+        with connected(connect, task=policy.task, pose=pose, control=config.control) as robot:
+            steps = run_episode(robot, policy, roles, config, out)
     print(f"The robot reached the {roles.target} in {steps} steps.")
 
 

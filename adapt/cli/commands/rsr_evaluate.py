@@ -24,7 +24,10 @@ class Config(EvaluationConfig):
 
 
 def run(config: Config, out: Path) -> float:
-    runs = evaluate(config, out)
+    course, runs = evaluate(config)
+    from adapt.rsr.reports.map import write_outputs
+
+    write_outputs(course, runs, out)
     for name, driven in runs.items():
         steps, metres = driven.outcome.steps, length(driven.path)
         print(

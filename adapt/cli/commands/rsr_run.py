@@ -18,13 +18,14 @@ from pathlib import Path
 from omegaconf import MISSING
 
 import adapt.cli.tasks  # noqa: F401
+from adapt.cli.own_network import OwnNetwork
 from adapt.report import format_table
 from adapt.rsr.config import RunConfig
 from adapt.rsr.task import Task
 
 
 @dataclass
-class Config(RunConfig):
+class Config(RunConfig, OwnNetwork):
     task: Task = MISSING
     out: str | None = None
 
@@ -34,7 +35,7 @@ def run(config: Config, out: Path) -> float:
     from adapt.rsr.pipeline import real_sim_real
     from adapt.rsr.reports.run import summary, write_outputs
 
-    result = real_sim_real(config)
+    result = real_sim_real(config, config.network_factory())
     write_outputs(result, config, out)
     print(summary(result), format_table(score_table(result.scores)), sep="\n")
     return success_rate(result.own_score.outcomes)

@@ -6,7 +6,7 @@
   pose=FILE             4 x 4 camera-to-robot; without it, the support plane gives the frame
   depth_scale=0.001     metres per stored unit
   mask=FILE [classes=FILE] or segmenter=DIR, with agent=CLASS target=CLASS ignore=[CLASS,..]
-  support=largest|lowest  min_height_m=0.01  x=[lo,hi] y=[lo,hi]
+  support=largest|lowest|near|far  min_height_m=0.01  x=[lo,hi] y=[lo,hi]
 
 With no labels, what stands on the plane is an obstacle. Look at overlay.png to check the
 calibration; `out` is then a `scene=` for `rsr run` and `rsr evaluate`.
@@ -18,16 +18,17 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from adapt.cli.own_network import OwnNetwork
 from adapt.rsr.survey.from_files import FilesConfig, survey_files, write_survey
 
 
 @dataclass
-class Config(FilesConfig):
+class Config(FilesConfig, OwnNetwork):
     out: str | None = None
 
 
 def run(config: Config, out: Path) -> None:
-    survey = survey_files(config)
+    survey = survey_files(config, config.network_factory())
     write_survey(survey, out)
     scene, obstacles = survey.scene, survey.scene.obstacles
     (x0, y0), (x1, y1) = scene.grid.bounds

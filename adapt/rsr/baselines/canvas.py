@@ -45,6 +45,7 @@ class Canvas:
         return (128 + 127 * levels).astype(np.uint8)
 
     def synthetic(self, space: FreeSpace, position: np.ndarray, goal: np.ndarray) -> np.ndarray:
+        """The synthetic image of an agent at `position` and its `goal`, each (dims,) in metres."""
         border, inner = self._border, self.resolution - 2 * self._border
         # Drawn at twice the size, a disc's shades place it to a fraction of a pixel.
         situation = Situation.single(space, [position], goal)

@@ -7,7 +7,7 @@ import torch
 from adapt.rsr.baselines.config import SHARES
 
 
-class History(list[dict[str, torch.Tensor]]):
+class Checkpoints(list[dict[str, torch.Tensor]]):
     """The weights at each of `SHARES`."""
 
     def keep(self, network: torch.nn.Module, done: float) -> None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from adapt.rsr.baselines.config import RECIPES, SHARES, CompareConfig
 from adapt.rsr.baselines.evaluation import Player
-from adapt.rsr.baselines.training import studio, train_all, training_settings
-from adapt.rsr.evaluation.in_world import Trial, play_all
+from adapt.rsr.baselines.training import train_all, training_settings, training_world
+from adapt.rsr.evaluation.in_world import EpisodeBatch, play_all
 from adapt.rsr.evaluation.scores import Score
 from adapt.rsr.pipeline import real_sim_real
 
@@ -38,7 +38,7 @@ def compare(config: CompareConfig) -> Comparison:
         elif "rsr_cnn" in config.methods:
             policies[seed] = real_sim_real(replace(config.rsr(seed), episodes=1)).policy
 
-    networks, trials = train_all(config, methods, seeds), {}
+    networks, batches = train_all(config, methods, seeds), {}
     for method, seed, world in ((m, s, w) for m in methods for s in seeds for w in WORLDS):
         recipe = RECIPES[method]
         # What is fine-tuned has two training worlds, and the second is the real one.
@@ -48,13 +48,17 @@ def compare(config: CompareConfig) -> Comparison:
         settings.append(perception and perception.digest())
         for share, network in zip(SHARES, networks[method, seed], strict=True):
             player = Player(
-                network, recipe.sense, studio(config, seed, look), config.control, perception
+                network,
+                recipe.sense,
+                training_world(config, seed, look),
+                config.control,
+                perception,
             )
             episodes = config.episodes if share == 1 else config.curve_episodes
-            trials[share, method, seed, world] = Trial([*settings, share], player, episodes)
+            batches[share, method, seed, world] = EpisodeBatch([*settings, share], player, episodes)
 
-    played = play_all(list(trials.values()))
-    for (share, method, seed, world), outcomes in zip(trials, played, strict=True):
+    played = play_all(list(batches.values()))
+    for (share, method, seed, world), outcomes in zip(batches, played, strict=True):
         curves[share].append(Score(method, seed, world, outcomes))
     curves[1.0].sort(key=lambda s: (config.methods.index(s.method), s.seed, WORLDS.index(s.world)))
     return Comparison(curves)

@@ -44,12 +44,15 @@ class KeypointDriver:
     @torch.inference_mode()
     def __call__(self, image: np.ndarray, soon: np.ndarray) -> np.ndarray:
         network, task = self._network, self._network.task
-        sighting = network.look(torch.from_numpy(image)[None], self._target)
-        agent, goal = sighting.points(_SHARPNESS)[0].numpy()
+        detection = network.look(torch.from_numpy(image)[None], self._target)
+        agent, goal = detection.points(_SHARPNESS)[0].numpy()
         self._goals.append(goal)
-        goal, position = np.median(self._goals, axis=0), soon + agent if task.dims == 2 else soon
+        goal, position = (
+            np.median(self._goals, axis=0),
+            soon if task.knows_position else soon + agent,
+        )
         positions, goals = (torch.tensor(p[None], dtype=torch.float32) for p in (position, goal))
-        direction = network.steer(sighting.features, positions[None], goals)[0, 0].numpy()
+        direction = network.steer(detection.features, positions[None], goals)[0, 0].numpy()
         length_m = min(task.step_m, float(np.linalg.norm(goal - position)))
         return direction * length_m / (np.linalg.norm(direction) + 1e-9)
 
@@ -90,7 +93,7 @@ class ImageController:
 
     def __call__(self, reading: Reading) -> Decision:
         task, image = self.task, self._see(reading.frame)
-        if task.dims == 2:
+        if not task.knows_position:
             heading = self._heading + reading.state[2]
             soon, heading = advance(np.zeros(2), heading, self._sent, task.period_s)
         else:
@@ -100,7 +103,7 @@ class ImageController:
         rested, self._resting = self._resting, bool(np.linalg.norm(move) <= task.arrival_m)
         if rested and self._resting:
             return Decision(None, image, arrived=True)
-        if task.dims == 2:
+        if not task.knows_position:
             self._sent = steer(move, heading, task.period_s, self._base)
             return Decision(self._sent, image)
         move = self._workspace.clip(soon + move) - soon

@@ -7,7 +7,7 @@ import numpy as np
 
 from adapt.rsr.baselines.driving import ActorDriver, Driver, ImageController, KeypointDriver
 from adapt.rsr.baselines.training import Network
-from adapt.rsr.baselines.training_worlds import Studio, target_number
+from adapt.rsr.baselines.training_worlds import TrainingWorld, target_number
 from adapt.rsr.controller import ControlConfig, Controller
 from adapt.rsr.deployment import Decider
 from adapt.rsr.evaluation.episode import play
@@ -28,17 +28,17 @@ class Player:
 
     network: Network
     sense: str
-    studio: Studio
+    place: TrainingWorld
     control: ControlConfig
     perception: Policy | None = None
 
     def __call__(self, index: int) -> Outcome:
-        world = self.studio.world
-        episode = self.studio.dressed(world.episode(index), world.rng(7, index))
+        world = self.place.world
+        episode = self.place.dressed(world.episode(index), world.rng(7, index))
         return play(episode, self._controller(episode))
 
     def _controller(self, episode: Episode) -> Decider:
-        world, canvas, task = self.studio.world, self.studio.canvas, episode.task
+        world, canvas, task = self.place.world, self.place.canvas, episode.task
         target, camera = target_number(world, episode), episode.calibration
         driver: Driver = (
             ActorDriver(self.network, task, target, len(world.targets))
@@ -53,7 +53,7 @@ class Player:
 
         def pilot(space: FreeSpace, position: np.ndarray, goal: np.ndarray) -> np.ndarray:
             # The image shows the agent where its move will begin.
-            return driver(canvas.synthetic(space, position, goal), position * (task.dims == 3))
+            return driver(canvas.synthetic(space, position, goal), position * task.knows_position)
 
         unaided = replace(self.control, guard=False)
         return Controller(self.perception, camera, episode.roles, unaided, pilot)

@@ -1,4 +1,4 @@
-"""The default learner: the soft-argmax network copies the teacher."""
+"""The default learner: the soft-argmax network copies the expert."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,71 +7,69 @@ import numpy as np
 import pytorch_lightning as pl
 import torch
 
-from adapt.rsr.baselines.checkpoints import History
+from adapt.rsr.baselines.checkpoints import Checkpoints
 from adapt.rsr.baselines.config import LearnerConfig
-from adapt.rsr.baselines.demonstrations import FRAMES_A_LAYOUT, Lessons
+from adapt.rsr.baselines.demonstrations import FRAMES_A_LAYOUT, Demonstrations
 from adapt.rsr.baselines.keypoints import KeypointNetwork
 from adapt.training import fit
 
 _EPOCHS = 8  # the steps of the progress bar
-_ADVICE_A_FRAME = 16
+_LABELS_A_FRAME = 16
 
 
 def imitate(
-    network: KeypointNetwork, lessons: Lessons, sense: str, config: LearnerConfig, seed: int
-) -> History:
+    network: KeypointNetwork, demos: Demonstrations, sense: str, config: LearnerConfig, seed: int
+) -> Checkpoints:
     """Train `network`, and give its weights at each of `SHARES`."""
-    batches = _Batches(lessons, sense, config, np.random.default_rng(seed))
-    pupil = _Pupil(network.train(), config.learning_rate, _EPOCHS * batches.count)
-    fit(pupil, batches, epochs=_EPOCHS, label="Imitating", accelerator=config.accelerator)
-    return pupil.history
+    batches = _Batches(demos, sense, config, np.random.default_rng(seed))
+    learner = _Imitator(network.train(), config.learning_rate, _EPOCHS * batches.count)
+    fit(learner, batches, epochs=_EPOCHS, label="Imitating", accelerator=config.accelerator)
+    return learner.checkpoints
 
 
 class _Batches:
     def __init__(
-        self, lessons: Lessons, sense: str, config: LearnerConfig, rng: np.random.Generator
+        self, demos: Demonstrations, sense: str, config: LearnerConfig, rng: np.random.Generator
     ) -> None:
-        self._lessons, self._images, self._rng = lessons, lessons.images[sense], rng
+        self._lessons, self._images, self._rng = demos, demos.images[sense], rng
         self._size, self.count = config.batch_size, config.updates // _EPOCHS
 
     def __iter__(self) -> Iterator[list[torch.Tensor]]:
-        lessons, rng = self._lessons, self._rng
+        demos, rng = self._lessons, self._rng
         for _ in range(self.count):
             frames = rng.integers(len(self._images), size=self._size)
             layouts, own = np.divmod(frames, FRAMES_A_LAYOUT)
             # The agent's own position comes first; the frame also teaches about other places.
-            asked = rng.integers(lessons.positions.shape[1], size=(self._size, _ADVICE_A_FRAME))
+            asked = rng.integers(demos.positions.shape[1], size=(self._size, _LABELS_A_FRAME))
             asked[:, 0] = own
-            advice = (a[layouts[:, None], asked] for a in (lessons.positions, lessons.directions))
-            labels = (
-                torch.tensor(a, dtype=torch.float32) for a in (lessons.goals[layouts], *advice)
-            )
+            expert = (a[layouts[:, None], asked] for a in (demos.positions, demos.directions))
+            labels = (torch.tensor(a, dtype=torch.float32) for a in (demos.goals[layouts], *expert))
             yield [
-                *map(torch.from_numpy, (self._images[frames], lessons.targets[layouts])),
+                *map(torch.from_numpy, (self._images[frames], demos.targets[layouts])),
                 *labels,
             ]
 
 
-class _Pupil(pl.LightningModule):
+class _Imitator(pl.LightningModule):
     def __init__(self, network: KeypointNetwork, learning_rate: float, updates: int) -> None:
         super().__init__()
         self.network, self._learning_rate, self._updates = network, learning_rate, updates
-        self.history = History()
+        self.checkpoints = Checkpoints()
 
     def training_step(self, batch: list[torch.Tensor]) -> torch.Tensor:
         images, targets, goals, positions, directions = batch
-        sighting, task = self.network.look(images, targets), self.network.task
+        detection, task = self.network.look(images, targets), self.network.task
         points = torch.stack([positions[:, 0], goals], 1)
         # As a mixture's likelihood, this finds a small marker far sooner than the mean's error.
-        misses = (sighting.votes - points[:, :, None]).norm(dim=-1) / task.tolerance_m
-        finding = -(sighting.logits.log_softmax(-1) - misses).logsumexp(-1)
-        finding = finding[:, task.dims - 2 :].mean()  # an arm's joints say where its gripper is
-        # Unsquared, the error takes a side where the teacher goes now left and now right.
-        steered = self.network.steer(sighting.features, positions, goals)
+        misses = (detection.votes - points[:, :, None]).norm(dim=-1) / task.tolerance_m
+        finding = -(detection.logits.log_softmax(-1) - misses).logsumexp(-1)
+        finding = finding[:, int(task.knows_position) :].mean()  # then only the goal is sought
+        # Unsquared, the error takes a side where the expert goes now left and now right.
+        steered = self.network.steer(detection.features, positions, goals)
         return (steered - directions).norm(dim=-1).mean() + 0.1 * finding
 
     def on_train_batch_end(self, *_: object) -> None:
-        self.history.keep(self.network, self.global_step / self._updates)
+        self.checkpoints.keep(self.network, self.global_step / self._updates)
 
     def configure_optimizers(self) -> Any:
         optimizer = torch.optim.AdamW(self.parameters(), weight_decay=0.05, fused=True)

@@ -14,7 +14,7 @@ _RINGS = np.append(0, np.outer(np.geomspace(1 / 10, 1, 6), 1j ** (np.arange(16) 
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Detection:
     """What the convolutions make of N images.
 
     Attributes:
@@ -75,7 +75,7 @@ class KeypointNetwork(nn.Module):
             self.register_buffer(name, torch.tensor(value, dtype=torch.float32), persistent=False)
         self.to(memory_format=torch.channels_last)
 
-    def look(self, images: torch.Tensor, targets: torch.Tensor) -> Sighting:
+    def look(self, images: torch.Tensor, targets: torch.Tensor) -> Detection:
         """From (N, rows, columns, 3) uint8 images, and the number of each one's target."""
         encoded = self.encoder(images.permute(0, 3, 1, 2) / 128 - 1)
         count, _, rows, columns = encoded.shape
@@ -86,7 +86,7 @@ class KeypointNetwork(nn.Module):
         cells = F.affine_grid(identity, [1, 1, rows, columns], align_corners=False).view(-1, 2)
         shifts = 0.1 * F.pad(cells, (0, 1), value=1) @ self.parallax[kinds] + maps[..., 1:] / rows
         votes = self._middle + self._size * (F.pad(cells, (0, self.task.dims - 2)) + shifts)
-        return Sighting(self.features(encoded), maps[..., 0], votes)
+        return Detection(self.features(encoded), maps[..., 0], votes)
 
     def steer(
         self, features: torch.Tensor, positions: torch.Tensor, goals: torch.Tensor

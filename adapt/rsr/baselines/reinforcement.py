@@ -7,11 +7,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from adapt.rsr.baselines.checkpoints import History
+from adapt.rsr.baselines.checkpoints import Checkpoints
 from adapt.rsr.baselines.config import CompareConfig
-from adapt.rsr.baselines.demonstrations import training_layout
-from adapt.rsr.baselines.teacher import advice
-from adapt.rsr.baselines.training_worlds import Studio, target_number
+from adapt.rsr.baselines.demonstrations import expert_directions, training_layout
+from adapt.rsr.baselines.training_worlds import TrainingWorld, target_number
 from adapt.rsr.learning.networks import Actor
 from adapt.rsr.learning.training import run_ppo
 from adapt.rsr.planning import FreeSpace
@@ -28,17 +27,17 @@ def observation(images: Sequence[np.ndarray], target: int, targets: int) -> np.n
     return np.dstack([*images, planes]).transpose(2, 0, 1)
 
 
-def reinforce(actor: Actor, studio: Studio, sense: str, config: CompareConfig) -> History:
+def reinforce(actor: Actor, place: TrainingWorld, sense: str, config: CompareConfig) -> Checkpoints:
     """Train on from the weights of `actor`, and give those at each of `SHARES`."""
-    rng, history = studio.world.rng(6), History()
-    episodes = [training_layout(studio, index) for index in range(config.simulation.layouts)]
-    view = _Pictures(studio, sense, episodes, config.ppo.copies, rng)
+    rng, checkpoints = place.world.rng(6), Checkpoints()
+    episodes = [training_layout(place, index) for index in range(config.simulation.layouts)]
+    view = _Pictures(place, sense, episodes, config.ppo.copies, rng)
     simulation = Simulation(
         _problems(episodes, rng), config.simulation, config.ppo.copies, rng, view
     )
     ppo = replace(config.ppo, steps=config.learner.frames)
-    run_ppo(simulation, ppo, studio.world.seed, actor, history.keep)
-    return history
+    run_ppo(simulation, ppo, place.world.seed, actor, checkpoints.keep)
+    return checkpoints
 
 
 def _problems(episodes: list[Episode], rng: np.random.Generator) -> Problems:
@@ -47,7 +46,9 @@ def _problems(episodes: list[Episode], rng: np.random.Generator) -> Problems:
     heights = np.stack([episode.heights for episode in episodes])
     space = FreeSpace(task, task.grid, heights, task.agent_radius_m + task.margin_m)
     layouts = np.repeat(np.arange(len(episodes)), _STARTS_A_LAYOUT)
-    starts = np.vstack([advice(episode, _STARTS_A_LAYOUT, rng)[0] for episode in episodes])
+    starts = np.vstack(
+        [expert_directions(episode, _STARTS_A_LAYOUT, rng)[0] for episode in episodes]
+    )
     goals = np.stack([episode.goal for episode in episodes])[layouts]
     return Problems(
         space, layouts, starts, goals, space.clearance_along(starts, goals, layouts) < 0
@@ -55,24 +56,24 @@ def _problems(episodes: list[Episode], rng: np.random.Generator) -> Problems:
 
 
 class _Pictures:
-    """A `View` that poses the studio's robot where each ball is."""
+    """A `View` that poses the training world's robot where each ball is."""
 
     slows_near_goal: ClassVar[bool] = False
 
     def __init__(
         self,
-        studio: Studio,
+        place: TrainingWorld,
         sense: str,
         episodes: list[Episode],
         copies: int,
         rng: np.random.Generator,
     ) -> None:
-        self._world, self._episodes = studio.world, episodes
+        self._world, self._episodes = place.world, episodes
 
         @functools.lru_cache(maxsize=2 * STACKED_FRAMES * copies)
         def image(layout: int, *position: float) -> np.ndarray:
-            frame = studio.frame(episodes[layout], np.array(position), rng)
-            return studio.canvas.image(sense, frame, studio.world.calibration)
+            frame = place.frame(episodes[layout], np.array(position), rng)
+            return place.canvas.image(sense, frame, place.world.calibration)
 
         self._image = image
 

@@ -15,11 +15,11 @@ from adapt.cores import available_cores
 from adapt.progress import progress
 from adapt.rsr.baselines.canvas import Canvas
 from adapt.rsr.baselines.config import RECIPES, SHARES, CompareConfig
-from adapt.rsr.baselines.demonstrations import Lessons, prepare_lessons
+from adapt.rsr.baselines.demonstrations import Demonstrations, collect_demonstrations
 from adapt.rsr.baselines.keypoints import KeypointNetwork
 from adapt.rsr.baselines.reinforcement import observation, reinforce
-from adapt.rsr.baselines.training_worlds import Studio
-from adapt.rsr.cache import stage
+from adapt.rsr.baselines.training_worlds import TrainingWorld
+from adapt.rsr.cache import cached_stage
 from adapt.rsr.learning.networks import Actor
 from adapt.rsr.simulation import STACKED_FRAMES
 from adapt.rsr.worlds.world import World
@@ -28,9 +28,10 @@ from adapt.storage import load_stored, save_stored
 Network = KeypointNetwork | Actor
 
 
-def studio(config: CompareConfig, seed: int, look: str) -> Studio:
+def training_world(config: CompareConfig, seed: int, look: str) -> TrainingWorld:
+    """The test world of `seed`, in one of the looks of `TrainingWorld`."""
     canvas = Canvas(config.task, config.learner.resolution)
-    return Studio(World(config.task, config.world, seed), look, canvas)
+    return TrainingWorld(World(config.task, config.world, seed), look, canvas)
 
 
 def training_settings(config: CompareConfig, seed: int, method: str) -> list:
@@ -62,16 +63,16 @@ def _job(
     config: CompareConfig, seed: int, methods: list[str]
 ) -> dict[tuple[str, int], list[Network]]:
     """Methods that share a look, and so its frames."""
-    place = studio(config, seed, RECIPES[methods[0]].look)
+    place = training_world(config, seed, RECIPES[methods[0]].look)
     senses = {RECIPES[method].sense for method in methods}
-    lessons = functools.cache(lambda: prepare_lessons(place, senses, config.learner.frames))
+    demos = functools.cache(lambda: collect_demonstrations(place, senses, config.learner.frames))
     # One thread gives the same sums whatever the number of cores. Only the caller draws a bar.
     with threadpool_limits(1), contextlib.redirect_stderr(io.StringIO()):
-        return {(method, seed): _trained(config, place, method, lessons) for method in methods}
+        return {(method, seed): _trained(config, place, method, demos) for method in methods}
 
 
 def _trained(
-    config: CompareConfig, place: Studio, method: str, lessons: Callable[[], Lessons]
+    config: CompareConfig, place: TrainingWorld, method: str, demos: Callable[[], Demonstrations]
 ) -> list[Network]:
     recipe, seed = RECIPES[method], place.world.seed
 
@@ -79,15 +80,17 @@ def _trained(
         from adapt.rsr.baselines.imitation import imitate  # Lightning is slow to import
 
         if config.learner.kind == "imitation":
-            lessons()  # meanwhile, another core may finish the network to start from
+            demos()  # meanwhile, another core may finish the network to start from
         network = _untrained(config, place)
         if recipe.after:
             network = _job(config, seed, [recipe.after])[recipe.after, seed][-1]
         if isinstance(network, Actor):
-            history = reinforce(network, place, recipe.sense, config)
+            checkpoints = reinforce(network, place, recipe.sense, config)
         else:
-            history = imitate(network, lessons(), recipe.sense, config.learner, seed)
-        arrays = {name: torch.stack([w[name] for w in history]).numpy() for name in history[0]}
+            checkpoints = imitate(network, demos(), recipe.sense, config.learner, seed)
+        arrays = {
+            name: torch.stack([w[name] for w in checkpoints]).numpy() for name in checkpoints[0]
+        }
         save_stored(folder, "networks", 1, {}, arrays)
 
     def load(folder: Path) -> list[Network]:
@@ -97,10 +100,10 @@ def _trained(
             network.load_state_dict({name: torch.tensor(a[index]) for name, a in arrays.items()})
         return networks
 
-    return stage("baselines", training_settings(config, seed, method), build, load)
+    return cached_stage("baselines", training_settings(config, seed, method), build, load)
 
 
-def _untrained(config: CompareConfig, place: Studio) -> Network:
+def _untrained(config: CompareConfig, place: TrainingWorld) -> Network:
     """Every method of a seed starts from the same weights."""
     size, targets = config.learner.resolution, len(place.world.targets)
     with torch.random.fork_rng(devices=[]):

@@ -22,7 +22,7 @@ _LIGHTS = np.array([[0.4, 0.3, -1], [-0.3, -0.4, -1]])
 _HIDDEN_GROUP = 3
 
 
-class Studio:
+class TrainingWorld:
     """Gives the episodes of `world` another look.
 
     `real` leaves them as they are. `plain` is the look-alike: fixed colours and light, no
@@ -36,9 +36,10 @@ class Studio:
 
     def __reduce__(self) -> tuple:
         # A renderer cannot go to another process.
-        return Studio, (self.world, self.look, self.canvas)
+        return TrainingWorld, (self.world, self.look, self.canvas)
 
     def dressed(self, episode: Episode, rng: np.random.Generator) -> Episode:
+        """The same episode in this look."""
         if self.look == "real":
             return episode
         if self.look == "synthetic":
@@ -56,7 +57,7 @@ class Studio:
     def _sensor(self) -> Sensor:
         world, rng = self.world, self.world.rng(4)
         exact = replace(world.config.camera, depth_noise_per_m=0, holes=0, edge_holes=0)
-        return Sensor(build_assets(world.setting.mount, rng), replace(exact, shadows=False), rng)
+        return Sensor(build_assets(world.lab.mount, rng), replace(exact, shadows=False), rng)
 
     def _look_alike(self, original: mujoco.MjModel, rng: np.random.Generator) -> mujoco.MjModel:
         model = copy.copy(original)

@@ -1,7 +1,7 @@
 """One control step: frame, mask, synthetic image, action, command."""
 
 from copy import replace
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,9 +13,8 @@ from adapt.rsr.controller.pilots import WAYPOINTS, Pilot, PolicyPilot, guard, st
 from adapt.rsr.perception import Perception, Roles
 from adapt.rsr.planning import FreeSpace, ball_radius
 from adapt.rsr.robots import Reading
-from adapt.rsr.robots.arm import ArmConfig, ArmDrive
-from adapt.rsr.robots.base import BaseConfig, BaseDrive
-from adapt.rsr.robots.drive import Drive, Halt
+from adapt.rsr.robots.drive import Halt
+from adapt.rsr.robots.kinds import DRIVES, DriveConfig
 from adapt.rsr.simulation import Situation
 
 if TYPE_CHECKING:
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class ControlConfig:
+class ControlConfig(DriveConfig):
     """How a policy is put on a robot.
 
     Attributes:
@@ -38,8 +37,6 @@ class ControlConfig:
     guard: bool = True
     stale_s: float = 0.5
     lost_s: float = 1.5
-    base: BaseConfig = field(default_factory=BaseConfig)
-    arm: ArmConfig = field(default_factory=ArmConfig)
 
     def __post_init__(self) -> None:
         check_choice("control.waypoints", self.waypoints, WAYPOINTS)
@@ -49,7 +46,14 @@ class ControlConfig:
 
 @dataclass(frozen=True, eq=False)
 class Decision:
-    """The command, or None to stay still, and what it was based on."""
+    """What a control step decided, and what it was based on.
+
+    Attributes:
+        command: for `Robot.send`, or None to stay still.
+        mask: class ids, (H, W) uint8.
+        situation: the map, the agent and the goal; None until both have been found.
+        arrived: whether the robot believes that it is at the goal.
+    """
 
     command: np.ndarray | None
     mask: np.ndarray
@@ -61,6 +65,9 @@ class Controller:
     """Lines 13 to 15 of Algorithm 1, for one episode. It is given readings and nothing else.
 
     Args:
+        policy: with a segmenter. Its scene gives the workspace.
+        camera: the calibration, with its pose in the frame of that scene.
+        roles: which of the segmenter's classes are the agent, the target and obstacles.
         pilot: steers in place of the policy, on the same perception.
     """
 
@@ -80,27 +87,25 @@ class Controller:
         self.pilot = pilot or PolicyPilot(policy, self._config.waypoints)
         self._perception = Perception(policy.segmenter, camera, roles, task, known)
         self._radius_m = ball_radius(policy.scene, task) + task.margin_m
-        self._drive: Drive = (
-            BaseDrive(task, self._config.base)
-            if task.dims == 2
-            else ArmDrive(task, self._config.arm)
-        )
+        self.drive = DRIVES[task.robot](task, self._config)
         self._started_s = self._confirmed_s = self._frame_s = np.nan
         self._found = self._moving = False
 
     def __call__(self, reading: Reading) -> Decision:
         """Raises `Halt` if it is not safe to go on."""
-        task, perception, drive = self.task, self._perception, self._drive
+        task, perception, drive = self.task, self._perception, self.drive
         self._perceive(reading)
         position, target = drive.position, perception.target
         if target is None or not self._found:
             return Decision(None, perception.mask)
 
-        goal = (target.center_m + np.array([0, 0, task.goal_height_m]))[: task.dims]
+        goal = task.goal(target)
         # The robot hides its own place, and whoever chose the goal left room to stand there.
         for point in [goal] if self._moving else [goal, position]:
-            perception.memory.vouch_for(point, self._radius_m + 2 * task.cell_m)
-        space = FreeSpace(task, self._grid, perception.scene().blocked, self._radius_m)
+            perception.memory.vouch_for(
+                point, self._radius_m + 2 * task.cell_m, task.elevation(point)
+            )
+        space = FreeSpace(task, self._grid, perception.memory.blocked, self._radius_m)
         if np.linalg.norm(space.clip(position) - position) > task.step_m:
             raise Halt(f"the agent is at {position.round(3)}, outside the task's workspace")
         self._moving, soon = True, drive.predicted
@@ -118,7 +123,7 @@ class Controller:
         config, now_s, frame = self._config, reading.time_s, reading.frame
         if not abs(age_s := now_s - frame.time_s) <= config.stale_s:
             raise Halt(f"the camera's frames are stale: the newest is {age_s:.2f} s old")
-        size = 3 if self.task.dims == 2 else 6
+        size = len(self.drive.state_names)
         if reading.state.shape != (size,) or not np.isfinite(reading.state).all():
             raise Halt(f"the robot's state, {reading.state}, does not fit {self.task.name}")
         if np.isnan(self._started_s):
@@ -126,9 +131,9 @@ class Controller:
         # A frame that comes twice says nothing of where the robot has gone since.
         fresh, self._frame_s = frame.time_s != self._frame_s, frame.time_s
         if fresh:
-            expected = self._drive.expected(reading.state)
-            self._perception.update(frame, expected, partial(self._drive.covers, reading.state))
-        if self._drive.update(reading.state, self._perception.agent if fresh else None):
+            expected = self.drive.expected(reading.state)
+            self._perception.update(frame, expected, partial(self.drive.covers, reading.state))
+        if self.drive.update(reading.state, self._perception.agent if fresh else None):
             self._confirmed_s, self._found = now_s, True
         if now_s - self._confirmed_s > config.lost_s:
             raise Halt(f"the agent is lost: the camera has not found it for {config.lost_s:g} s")

@@ -17,7 +17,10 @@ class Pilot(Protocol):
     """Steers one episode; it may keep a history, so each episode needs a new one."""
 
     def __call__(self, space: FreeSpace, position: np.ndarray, goal: np.ndarray) -> np.ndarray:
-        """A displacement of at most one step."""
+        """A displacement of at most one step.
+
+        `position`, `goal` and the result are (dims,), in metres in the frame of `space`.
+        """
 
 
 def straight(space: FreeSpace, position: np.ndarray, goal: np.ndarray) -> np.ndarray:
@@ -103,7 +106,12 @@ class PolicyPilot:
 
 
 def guard(space: FreeSpace, position: np.ndarray, move: np.ndarray) -> np.ndarray:
-    """The free move that is nearest to `move` and no longer: it slides along what is in the way."""
+    """The free move that is nearest to `move` and no longer: it slides along what is in the way.
+
+    Args:
+        position: where the move begins, (dims,) in metres.
+        move: the wanted displacement, (dims,) in metres.
+    """
     length = np.linalg.norm(move)
     nudges = np.indices((5,) * len(move)).reshape(len(move), -1).T / 2 - 1
     options = move + length * nudges * 0.75

@@ -6,31 +6,26 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from adapt.rsr.controller import Decision
+from adapt.rsr.controller import Controller, Decision
 from adapt.rsr.robots import Reading
-
-_COLUMNS = {
-    2: (("odometry_x", "odometry_y", "odometry_heading"), ("speed", "turn_rate")),
-    3: tuple(tuple(f"{kind}_{n}" for n in range(1, 7)) for kind in ("joint", "joint_target")),
-}
 
 
 class EpisodeLog:
     """``log.csv``, and each step's images in ``rgb/``, ``depth/`` (millimetres) and ``mask/``."""
 
-    def __init__(self, folder: Path, dims: int) -> None:
-        self._folder, self._dims, self.steps = folder, dims, 0
-        self._state, self._command = _COLUMNS[dims]
+    def __init__(self, folder: Path, controller: Controller) -> None:
+        self._folder, self._drive, self.steps = folder, controller.drive, 0
+        self._axes = "xyz"[: controller.task.dims]
 
     def __call__(self, reading: Reading, decision: Decision) -> None:
         """Add a step. A stop, and a place that is not known yet, leave their cells empty."""
-        frame, situation, axes = reading.frame, decision.situation, "xyz"[: self._dims]
+        frame, situation, axes = reading.frame, decision.situation, self._axes
         row: dict[str, object] = {"step": self.steps, "t": reading.time_s, "frame_t": frame.time_s}
         for names, values in (
-            (self._state, reading.state),
+            (self._drive.state_names, reading.state),
             (tuple(axes), situation.positions[0] if situation else None),
             (tuple(f"goal_{axis}" for axis in axes), situation.goals[0] if situation else None),
-            (self._command, decision.command),
+            (self._drive.command_names, decision.command),
         ):
             cells = [None] * len(names) if values is None else values.round(6).tolist()
             row |= dict(zip(names, cells, strict=True))

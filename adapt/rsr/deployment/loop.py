@@ -27,6 +27,10 @@ def deploy(
 
     The robot is stopped before this returns, and before any exception or Ctrl-C leaves it.
 
+    Args:
+        controller: a new one for each episode.
+        on_step: is shown each reading and its decision, once the command has been sent.
+
     Raises:
         Halt: if frames went stale, the agent was lost, or the robot could not safely move.
     """

@@ -1,5 +1,8 @@
 """Check a policy against a robot, then drive it once."""
 
+import contextlib
+import inspect
+from collections.abc import Callable, Iterator
 from copy import replace
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +19,7 @@ from adapt.rsr.robots import Robot
 from adapt.rsr.robots.arm import ArmConfig
 from adapt.rsr.robots.base import BaseConfig
 from adapt.rsr.robots.drive import Halt
+from adapt.rsr.segmenters import NetworkFactory
 
 if TYPE_CHECKING:
     from adapt.rsr.learning.policy import Policy
@@ -44,25 +48,24 @@ class LiveConfig(RoleConfig):
     control: ControlConfig = field(default_factory=_gentle_control)
 
 
-def load_policy(config: LiveConfig) -> tuple[Policy, Roles]:
+def load_policy(
+    config: LiveConfig, own_network: NetworkFactory | None = None
+) -> tuple[Policy, Roles]:
     """The policy with its segmenter, and what that segmenter's classes mean."""
     from adapt.rsr.learning.policy import Policy
     from adapt.rsr.segmenters.fcn import FcnSegmenter
 
-    policy = Policy.load(Path(config.policy))
-    segmenter = FcnSegmenter.load(Path(config.segmenter)) if config.segmenter else policy.segmenter
+    policy = Policy.load(Path(config.policy), own_network, with_segmenter=not config.segmenter)
+    folder = config.segmenter
+    segmenter = FcnSegmenter.load(Path(folder), own_network) if folder else policy.segmenter
     if segmenter is None:
         raise SimadaptError(
             f"{config.policy} has no segmenter: give segmenter=, from `rsr segmenter`"
         )
-    agent, target = (
-        given or (ball.name if ball and ball.name in segmenter.classes else None)
-        for given, ball in (
-            (config.agent, policy.scene.agent),
-            (config.target, policy.scene.target),
-        )
-    )
-    roles = RoleConfig(agent, target, config.ignore).roles(segmenter.classes)
+    balls = policy.scene.agent, policy.scene.target
+    agent, target = (b.name if b and b.name in segmenter.classes else None for b in balls)
+    named = RoleConfig(config.agent or agent, config.target or target, config.ignore)
+    roles = named.roles(segmenter.classes)
     classes = ", ".join(segmenter.classes[1:])
     if not roles.agent or not roles.target:
         raise SimadaptError(f"set {'target' if roles.agent else 'agent'}= to one of {classes}")
@@ -70,9 +73,26 @@ def load_policy(config: LiveConfig) -> tuple[Policy, Roles]:
         raise SimadaptError(
             f"none of the classes {classes} is an obstacle, so none would be avoided"
         )
-    return replace(policy, segmenter=segmenter), Roles(
-        roles.agent, roles.target, list(roles.obstacles)
-    )
+    return replace(policy, segmenter=segmenter), roles
+
+
+@contextlib.contextmanager
+def connected(connect: Callable[..., Robot], **offered: object) -> Iterator[Robot]:
+    """The robot that `connect` makes. If that is a context manager, it is entered and left.
+
+    Args:
+        offered: each is passed on if `connect` has a parameter of its name with no default.
+    """
+    parameters = inspect.signature(connect).parameters.values()
+    wanted = {
+        p.name: offered[p.name] for p in parameters if p.name in offered and p.default is p.empty
+    }
+    for name in (name for name, value in wanted.items() if value is None):
+        raise SimadaptError(f"this robot needs {name}=")
+    robot = connect(**wanted)
+    managed = isinstance(robot, contextlib.AbstractContextManager)
+    with robot if managed else contextlib.nullcontext():  # type: ignore[attr-defined]
+        yield robot
 
 
 def run_episode(robot: Robot, policy: Policy, roles: Roles, config: LiveConfig, out: Path) -> int:
@@ -87,7 +107,7 @@ def run_episode(robot: Robot, policy: Policy, roles: Roles, config: LiveConfig, 
                 f"by the pose, the support plane is tilted {support.tilt_deg:.1f} degrees and lies "
                 f"at z = {support.offset_m:.3f} m, not 0; check it with `rsr scene`"
             )
-    log = EpisodeLog(out, policy.task.dims)
-    if not deploy(robot, Controller(policy, camera, roles, config.control), log):
+    controller = Controller(policy, camera, roles, config.control)
+    if not deploy(robot, controller, log := EpisodeLog(out, controller)):
         raise Halt(f"the robot did not reach the target in {log.steps} steps, and was stopped")
     return log.steps

@@ -9,11 +9,8 @@ from adapt.errors import SimadaptError
 from adapt.rsr.evaluation.contact import Solids
 from adapt.rsr.planning import FreeSpace, Planner
 from adapt.rsr.readers.maps import Map
-from adapt.rsr.scene import Scene
 from adapt.rsr.task import Task
 
-MAX_CELLS = 4_000_000
-_FINE_CELLS = 500_000
 _DETOUR = 3
 
 
@@ -33,7 +30,7 @@ class Course:
         self.site, self.task = site, task
         self.solids = Solids(site.scene, task.agent_radius_m)
         self.start, self.goal = self._place("start", start), self._place("goal", goal)
-        scene = _at_working_resolution(site.scene, task)
+        scene = task.plannable(site.scene)
         self.space = FreeSpace(task, scene.grid, scene.blocked, task.agent_radius_m + task.margin_m)
         route = Planner(self.space, self.goal).route(self.start)
         if route is None:
@@ -53,7 +50,7 @@ class Course:
     def _place(self, key: str, given: Sequence[float]) -> np.ndarray:
         task, scene, what = self.task, self.site.scene, f"the {key} {list(given)}"
         if len(given) != task.dims or not np.isfinite(given).all():
-            form = "[x,y]" if task.dims == 2 else "[x,y,z]"
+            form = f"[{','.join('xyz'[: task.dims])}]"
             raise SimadaptError(
                 f"{key} must be {form} in metres for {task.name}, not {list(given)}"
             )
@@ -69,9 +66,9 @@ class Course:
                 f"{what} is outside the known map, which spans x {x0:.2f} to {x1:.2f} m "
                 f"and y {y0:.2f} to {y1:.2f} m"
             )
-        if task.dims == 3 and not task.z[0] <= point[2] <= task.z[1]:
+        level, (low, high) = task.elevation(point), task.workspace(scene.grid, 0)
+        if not task.elevation(low) <= level <= task.elevation(high):
             raise SimadaptError(f"{what} is outside the heights {task.z} that the policy knows")
-        level = point[2] if task.dims == 3 else 0
         if scene.heights[row, column] > level:
             raise SimadaptError(f"{what} is inside a wall or an obstacle")
         if scene.blocked[row, column] > level:
@@ -87,17 +84,3 @@ class Course:
 def length(path: np.ndarray) -> float:
     """Of a path ``(K, dims)``, in metres."""
     return float(np.linalg.norm(np.diff(path, axis=0), axis=-1).sum())
-
-
-def _at_working_resolution(scene: Scene, task: Task) -> Scene:
-    """A small map stays as fine as it is, since coarser cells would close its narrow gaps."""
-    if task.dims == 2 and scene.grid.cell_m <= task.cell_m and scene.heights.size <= _FINE_CELLS:
-        return scene
-    width_m, depth_m = np.ptp(scene.grid.bounds, axis=0)
-    layers = 1 if task.dims == 2 else np.ptp(task.z) / (8 * task.cell_m)
-    if width_m * depth_m > (limit_m2 := MAX_CELLS * task.cell_m**2 / layers):
-        raise SimadaptError(
-            f"the known map is {width_m:.0f} x {depth_m:.0f} m, and the limit for this policy is "
-            f"{limit_m2:,.0f} square metres: crop it"
-        )
-    return scene.resampled(task.cell_m)

@@ -33,7 +33,12 @@ def play(
     controller: Decider,
     on_step: Callable[[Reading, Decision], object] | None = None,
 ) -> Outcome:
-    """Success is coming to rest within the tolerance, having touched nothing on the way."""
+    """Success is coming to rest within the tolerance, having touched nothing on the way.
+
+    Args:
+        controller: a new one, such as `make_controller` gives.
+        on_step: as for `deploy`.
+    """
     robot, truth = episode.begin()
     beliefs: list[np.ndarray | None] = []
 

@@ -7,7 +7,9 @@ from adapt.rsr.learning.policy import Policy
 from adapt.rsr.simulation import Problems, Simulation, SimulationConfig
 
 
-def rehearse(policy: Policy, config: SimulationConfig, episodes: int, seed: int) -> list[Outcome]:
+def evaluate_in_simulation(
+    policy: Policy, config: SimulationConfig, episodes: int, seed: int
+) -> list[Outcome]:
     """The policy alone, with no guard and no planner. Entering the margin counts as contact."""
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(3,)))
     problems = Problems.around(policy.scene, policy.task, min(config.layouts, episodes), rng)

@@ -9,7 +9,7 @@ from joblib import Parallel, delayed
 
 from adapt.cores import available_cores
 from adapt.progress import progress
-from adapt.rsr.cache import stage
+from adapt.rsr.cache import cached_stage
 from adapt.rsr.controller import ControlConfig
 from adapt.rsr.evaluation.episode import make_controller, play
 from adapt.rsr.evaluation.scores import Outcome, Score
@@ -21,7 +21,7 @@ _EPISODES_A_JOB = 10
 
 
 @dataclass(frozen=True)
-class Trial:
+class EpisodeBatch:
     """The first `episodes` that `play` gives by their index, which depend on `settings` alone."""
 
     settings: list
@@ -32,28 +32,33 @@ class Trial:
 def evaluate(
     policy: Policy, world: World, methods: Sequence[str], episodes: int, control: ControlConfig
 ) -> list[Score]:
-    """Every method plays the same episodes. The scores do not depend on the number of cores."""
+    """Every method plays the same episodes. The scores do not depend on the number of cores.
+
+    Args:
+        methods: from `rsr`, `planner` and `straight`. Each gets one `Score`, in this order.
+        episodes: how many, from the first of the evaluation split.
+    """
     settings = [policy.digest(), world.settings, control]
-    trials = [
-        Trial([*settings, method], partial(_play, policy, world, control, method), episodes)
+    batches = [
+        EpisodeBatch([*settings, method], partial(_play, policy, world, control, method), episodes)
         for method in methods
     ]
-    played = zip(methods, play_all(trials), strict=True)
+    played = zip(methods, play_all(batches), strict=True)
     return [Score(method, world.seed, "real", outcomes) for method, outcomes in played]
 
 
-def play_all(trials: Sequence[Trial]) -> list[list[Outcome]]:
-    """The outcomes of each trial."""
+def play_all(batches: Sequence[EpisodeBatch]) -> list[list[Outcome]]:
+    """The outcomes of each batch."""
     jobs = [
-        (number, range(trial.episodes)[first : first + _EPISODES_A_JOB])
-        for number, trial in enumerate(trials)
-        for first in range(0, trial.episodes, _EPISODES_A_JOB)
+        (number, range(batch.episodes)[first : first + _EPISODES_A_JOB])
+        for number, batch in enumerate(batches)
+        for first in range(0, batch.episodes, _EPISODES_A_JOB)
     ]
-    longest = max((trial.episodes for trial in trials), default=0)
+    longest = max((batch.episodes for batch in batches), default=0)
     pool = Parallel(min(available_cores(), 1 + longest // _EPISODES_A_JOB), return_as="generator")
-    results = pool(delayed(_job)(trials[number], indices) for number, indices in jobs)
-    outcomes: list[list[Outcome]] = [[] for _ in trials]
-    with progress(None, "Playing episodes", sum(trial.episodes for trial in trials)) as bar:
+    results = pool(delayed(_job)(batches[number], indices) for number, indices in jobs)
+    outcomes: list[list[Outcome]] = [[] for _ in batches]
+    with progress(None, "Playing episodes", sum(batch.episodes for batch in batches)) as bar:
         for (number, _), result in zip(jobs, results, strict=True):
             outcomes[number] += result
             bar.update(len(result))
@@ -65,12 +70,12 @@ def _play(policy: Policy, world: World, control: ControlConfig, method: str, ind
     return play(episode, make_controller(method, policy, episode, control))
 
 
-def _job(trial: Trial, indices: range) -> list[Outcome]:
+def _job(batch: EpisodeBatch, indices: range) -> list[Outcome]:
     def build(folder: Path) -> None:
-        played = [asdict(trial.play(index)) for index in indices]
+        played = [asdict(batch.play(index)) for index in indices]
         save_stored(folder, "outcomes", 1, {"outcomes": played})
 
     def load(folder: Path) -> list[Outcome]:
-        return [Outcome(**outcome) for outcome in load_stored(folder, "outcomes", 1)[0]["outcomes"]]
+        return load_stored(folder, "outcomes", 1)[0].read("outcomes", list[Outcome])
 
-    return stage("episodes", [*trial.settings, list(indices)], build, load)
+    return cached_stage("episodes", [*batch.settings, list(indices)], build, load)

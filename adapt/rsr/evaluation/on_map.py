@@ -5,18 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from adapt.errors import SimadaptError, check_range
 from adapt.rsr.controller.pilots import PolicyPilot
 from adapt.rsr.evaluation.course import Course
 from adapt.rsr.evaluation.ideal_robots import Run, drive
-from adapt.rsr.evaluation.scores import Score, write_scores
 from adapt.rsr.planning import ball_radius
 from adapt.rsr.readers.maps import Map, read_map
 from adapt.rsr.robots.base import BaseConfig
 from adapt.rsr.scene import Scene
-from adapt.storage import write_csv
 
 if TYPE_CHECKING:
     from adapt.rsr.learning.policy import Policy
@@ -55,31 +51,21 @@ class EvaluationConfig:
             check_range("margin_m", self.margin_m, 0, 5)
 
 
-def evaluate(config: EvaluationConfig, out: Path) -> dict[str, Run]:
-    """Write ``path.csv``, ``path_alone.csv``, ``scores.csv`` and ``path.png``."""
+def evaluate(config: EvaluationConfig) -> tuple[Course, dict[str, Run]]:
+    """The course that `config` describes, and what `drive_both_ways` gives on it."""
     site = read_map(config.map) if config.map else Map(Scene.load(Path(str(config.scene))))
 
     from adapt.rsr.learning.policy import Policy
-    from adapt.rsr.reports.map import plot_runs
 
-    policy = Policy.load(Path(config.policy))
+    policy = Policy.load(Path(config.policy), with_segmenter=False)
     course = make_course(policy, site, config)
-    runs = drive_both_ways(policy, course, config.base, config.guard)
-    header = ["t", *"xyz"[: policy.task.dims]]
-    for name, run in zip(("path.csv", "path_alone.csv"), runs.values(), strict=True):
-        times = np.arange(len(run.path)) * policy.task.period_s
-        write_csv(out / name, header, np.column_stack([times, run.path]).round(6).tolist())
-    write_scores(
-        out / "scores.csv", [Score(n, 0, "real", [run.outcome]) for n, run in runs.items()]
-    )
-    plot_runs(out / "path.png", course, runs)
-    return runs
+    return course, drive_both_ways(policy, course, config.base, config.guard)
 
 
 def make_course(policy: Policy, site: Map, config: EvaluationConfig) -> Course:
     """The course that ``config`` asks for, for this policy's robot."""
     task, scene = policy.task, site.scene
-    if config.map and task.dims != 2:
+    if config.map and task.robot != "base":
         raise SimadaptError("a map needs a policy for navigation, and this one is for manipulation")
     radius_m = config.radius_m or max(ball_radius(policy.scene, task), ball_radius(scene, task))
     margin_m = task.margin_m if config.margin_m is None else config.margin_m
@@ -87,8 +73,7 @@ def make_course(policy: Policy, site: Map, config: EvaluationConfig) -> Course:
     if not start and scene.agent:
         start = scene.agent.center_m[: task.dims].round(3).tolist()
     if not goal and scene.target:
-        above = scene.target.center_m + np.array([0, 0, task.goal_height_m])
-        goal = above[: task.dims].round(3).tolist()
+        goal = task.goal(scene.target).round(3).tolist()
     if not start or not goal:
         key, role = ("goal", "target") if start else ("start", "agent")
         raise SimadaptError(f"the scene has no {role}, so {key}= is needed")

@@ -50,10 +50,12 @@ class Score:
 
     @property
     def blocked(self) -> list[Outcome]:
+        """The episodes whose straight line is blocked."""
         return [outcome for outcome in self.outcomes if outcome.blocked]
 
     @property
     def collisions(self) -> int:
+        """The number of episodes with a contact."""
         return sum(outcome.collided for outcome in self.outcomes)
 
 
@@ -82,6 +84,7 @@ def score_table(scores: Iterable[Score]) -> list[Sequence[object]]:
 
 
 def write_scores(path: Path, scores: Iterable[Score]) -> None:
+    """Write `scores.csv`: a row for each score, with success as a share of 1."""
     rows = (
         (s.method, s.seed, s.world, len(s.outcomes), success_rate(s.outcomes), len(s.blocked),
          success_rate(s.blocked), s.collisions)
@@ -91,6 +94,7 @@ def write_scores(path: Path, scores: Iterable[Score]) -> None:
 
 
 def write_episodes(path: Path, scores: Iterable[Score]) -> None:
+    """Write `episodes.csv`: a row for each outcome of each score."""
     rows = ((s.method, s.seed, s.world, *astuple(o)) for s in scores for o in s.outcomes)
     write_csv(path, ["method", "seed", "world", *(f.name for f in fields(Outcome))], rows)
 

@@ -32,6 +32,7 @@ class Network(nn.Sequential):
                 nn.init.zeros_(layer.bias)
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        """(N, outputs), from vectors (N, size) or images (N, channels, H, W) of 0 to 255."""
         return super().forward(observations / 255 if observations.ndim == 4 else observations)
 
 
@@ -44,6 +45,7 @@ class Actor(nn.Module):
         self.network = Network(shape, 2 * dims, output_gain=0.01)
 
     def forward(self, observations: torch.Tensor) -> Normal:
+        """The distribution of the actions (N, dims) for N observations."""
         mean, spread = self.network(observations).chunk(2, dim=-1)
         # The floor keeps some exploration, and the ratio of PPO's objective finite.
         return Normal(mean, 0.1 + 0.9 * torch.sigmoid(spread), validate_args=False)

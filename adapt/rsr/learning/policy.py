@@ -8,13 +8,14 @@ import numpy as np
 import torch
 
 from adapt.cache import fingerprint
-from adapt.errors import SimadaptError
 from adapt.rsr.learning.networks import Actor
 from adapt.rsr.scene import Scene
+from adapt.rsr.segmenters import NetworkFactory
 from adapt.rsr.segmenters.fcn import FcnSegmenter
+from adapt.rsr.segmenters.networks import load_weights
 from adapt.rsr.simulation import Situation
 from adapt.rsr.simulation.observation import ViewConfig, moves
-from adapt.rsr.task import Task
+from adapt.rsr.task import TASKS, Task
 from adapt.storage import load_stored, save_stored
 
 _KIND, _VERSION = "rsr_policy", 1
@@ -69,20 +70,17 @@ class Policy:
         save_stored(folder, _KIND, _VERSION, meta, weights | {"curve": self.curve})
 
     @classmethod
-    def load(cls, folder: Path) -> Policy:
+    def load(
+        cls, folder: Path, own_network: NetworkFactory | None = None, with_segmenter: bool = True
+    ) -> Policy:
+        """Read what `save` wrote. `own_network` is that of `FcnSegmenter.load`."""
         folder = Path(folder)
         meta, arrays = load_stored(folder, _KIND, _VERSION)
-        try:
-            task, view, curve = (
-                Task(**meta["task"]),
-                ViewConfig(**meta["view"]),
-                arrays.pop("curve"),
-            )
-            actor = Actor(view.shape(task), task.dims)
-            actor.load_state_dict({name: torch.tensor(value) for name, value in arrays.items()})
-            segmenter = FcnSegmenter.load(folder) if meta["has_segmenter"] else None
-        except (KeyError, TypeError, RuntimeError) as error:
-            raise SimadaptError(
-                f"the policy in {folder} is damaged: its weights and settings disagree"
-            ) from error
+        if not (kind := TASKS.get(str(meta.read("task", dict).get("name")))):
+            raise meta.damaged("task.name", f"is none of {', '.join(TASKS)}")
+        task, view, curve = meta.read("task", kind), meta.read("view", ViewConfig), arrays["curve"]
+        del arrays["curve"]
+        load_weights(actor := Actor(view.shape(task), task.dims), arrays)
+        wanted = meta.read("has_segmenter", bool) and with_segmenter
+        segmenter = FcnSegmenter.load(folder, own_network) if wanted else None
         return cls(task, Scene.load(folder), view, actor, curve, segmenter)

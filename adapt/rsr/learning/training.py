@@ -64,7 +64,12 @@ class PpoConfig:
 def train_policy(
     scene: Scene, task: Task, simulation: SimulationConfig, config: PpoConfig, seed: int
 ) -> Policy:
-    """A policy for variations of `scene`, with its learning curve."""
+    """A policy for variations of `scene`, with its learning curve.
+
+    Args:
+        simulation: how the scene is varied, seen and rewarded.
+        seed: fixes the layouts, the initial weights and the exploration.
+    """
     from adapt.rsr.learning.policy import Policy
 
     rng = np.random.default_rng(seed)

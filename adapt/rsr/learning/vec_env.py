@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 
-from adapt.rsr.env import spaces
 from adapt.rsr.simulation import Simulation
 
 
@@ -22,7 +21,7 @@ class BatchedEnv(VecEnv):
         self.simulation = simulation
         self.episodes: list[tuple[float, bool, bool]] = []
         self._returns = np.zeros(len(simulation.steps))
-        super().__init__(len(simulation.steps), *spaces(simulation))
+        super().__init__(len(simulation.steps), *simulation.spaces())
 
     def reset(self) -> np.ndarray:
         copies = np.arange(self.num_envs)

@@ -5,6 +5,6 @@ A drive keeps its map up with `Perception`, and `Roles` says what each class of 
 """
 
 from adapt.rsr.perception.perception import Perception
-from adapt.rsr.perception.roles import RoleConfig, Roles
+from adapt.rsr.perception.roles import RoleConfig, Roles, of_classes
 
-__all__ = ["Perception", "RoleConfig", "Roles"]
+__all__ = ["Perception", "RoleConfig", "Roles", "of_classes"]

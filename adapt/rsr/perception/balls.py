@@ -36,9 +36,46 @@ def find_balls(points: np.ndarray, region: np.ndarray, flat_m: float, name: str 
     return [ball for ball in balls if ball]
 
 
-def find_ball(points: np.ndarray, region: np.ndarray, flat_m: float, name: str = "") -> Ball | None:
-    """The first of `find_balls`, or None if too little is seen."""
-    return next(iter(find_balls(points, region, flat_m, name)), None)
+def choose_agent(seen: list[Ball], like: Ball | None, near: np.ndarray | None) -> Ball | None:
+    """The one `near` where it is expected; else the most `like` it in size; else the first."""
+
+    def doubt(ball: Ball) -> float:
+        if near is not None:
+            return float(np.linalg.norm(ball.center_m[:2] - near[:2]))
+        return (
+            abs(ball.radius_m - like.radius_m) + abs(ball.height_m - like.height_m) if like else 0
+        )
+
+    # A speck beside the agent is no rival to it.
+    rivals = [ball for ball in seen if ball.radius_m > seen[0].radius_m / 3]
+    return min(rivals, key=doubt, default=None)
+
+
+def place_agent(
+    ball: Ball, points: np.ndarray, region: np.ndarray, flat_m: float, radius_m: float = 0
+) -> Ball:
+    """Correct the agent's outline: a base's by `centre_base`, and a gripper's to its lower end.
+
+    Args:
+        ball: what `find_balls` gave for the same `points`, `region` and `flat_m`.
+        radius_m: the agent's radius, or 0 if that is not known.
+    """
+    if ball.height_m <= flat_m:
+        return ball
+    return lower_end(ball, points, region, radius_m) or centre_base(
+        ball, radius_m or np.inf, points, region
+    )
+
+
+def lower_end(
+    ball: Ball, points: np.ndarray, region: np.ndarray, radius_m: float = 0
+) -> Ball | None:
+    """The ball at the bottom of an object that hangs in the air; None for one on the plane."""
+    own = points[region]
+    own = own[np.linalg.norm(own[:, :2] - ball.center_m[:2], axis=-1) < 2 * ball.radius_m, 2]
+    if not len(own) or (lowest_m := np.percentile(own, 5)) < 3 * max(ball.radius_m, radius_m):
+        return None
+    return replace(ball, center_m=np.append(ball.center_m[:2], lowest_m + ball.radius_m))
 
 
 def centre_base(ball: Ball, most_m: float, points: np.ndarray, region: np.ndarray) -> Ball:

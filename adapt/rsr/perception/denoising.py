@@ -14,6 +14,8 @@ def despeckle(depth: np.ndarray) -> np.ndarray:
 
     Islands are found in log depth, so a jump is 3% at any distance. Unlike a median filter,
     this keeps a cable or a chair leg that is one pixel wide.
+
+    `depth` and the result are (H, W) float32, in metres.
     """
     valid = depth > 0
     if not valid.any():

@@ -1,4 +1,4 @@
-"""From frames to the abstract scene: lines 2 and 3 of Algorithm 1, and again 13 and 14."""
+"""The scene as a drive's frames show it: lines 13 and 14 of Algorithm 1."""
 
 import functools
 from collections.abc import Callable
@@ -8,10 +8,10 @@ import numpy as np
 
 from adapt.errors import SimadaptError, check_choice
 from adapt.rsr.camera import Camera, Frame, fill_small_holes
-from adapt.rsr.perception.balls import centre_base, find_balls
+from adapt.rsr.perception.balls import choose_agent, find_balls, place_agent
 from adapt.rsr.perception.height_memory import HeightMemory
-from adapt.rsr.perception.roles import Roles
-from adapt.rsr.perception.tracking import Sightings, choose_agent
+from adapt.rsr.perception.roles import Roles, of_classes
+from adapt.rsr.perception.tracking import TargetTracker
 from adapt.rsr.planning import ball_radius
 from adapt.rsr.scene import Ball, Scene
 from adapt.rsr.segmenters import Segmenter
@@ -29,6 +29,7 @@ class Perception:
             and the target are told from things that look like them.
 
     Attributes:
+        memory: the obstacles, and what has not been seen.
         mask: the last semantic image, at the working size.
         agent: the agent in the last frame, or None if it was not seen there.
     """
@@ -38,14 +39,13 @@ class Perception:
     ) -> None:
         self._classes = tuple(segmenter.classes)
         for role, names in vars(roles).items():
-            for name in [names] if isinstance(names, str) else names:
+            for name in names if isinstance(names, list | tuple) else [names]:
                 check_choice(f"the segmenter's class for {role}", name, self._classes)
         self._segmenter, self._roles, self._task, self._known = segmenter, roles, task, known
-        self._is_obstacle = np.zeros(256, np.uint8)
-        self._is_obstacle[: len(self._classes)] = np.isin(self._classes, roles.obstacles)
         self._size, self._camera = (camera.height, camera.width), _working_camera(camera)
-        self._target = Sightings(known.target)
-        self.memory = HeightMemory(task, known.grid, self._camera)
+        self._target = TargetTracker(known.target)
+        sight = task.blind_m, task.obstacle_height_m[1], task.sight_levels
+        self.memory = HeightMemory(known.grid, self._camera, *sight)
         self.mask = np.zeros((self._camera.height, self._camera.width), np.uint8)
         self.agent: Ball | None = None
 
@@ -71,33 +71,34 @@ class Perception:
             frame = frame.resized(camera.width, camera.height)
         self.mask = self._segmenter(frame, camera)
         points = camera.back_project(frame.depth)
-        agent, target = (self.mask == self._classes.index(n) for n in (roles.agent, roles.target))
+        agent, target = (
+            of_classes(self.mask, self._classes, [n]) for n in (roles.agent, roles.target)
+        )
         # Masks are least sure at their edges, and the agent's edge must not become anything else.
         apart = cv2.dilate(agent.view(np.uint8), np.ones((5, 5), np.uint8)) == 0
         flat_m = self._task.blind_m / 2
-        agents = find_balls(points, agent, flat_m, roles.agent)
-        self.agent = choose_agent(agents, self._known.agent, expected)
-        if self._task.dims == 2 and self.agent and self.agent.height_m > flat_m:
-            most_m = ball_radius(self._known, self._task)
-            self.agent = centre_base(self.agent, most_m, points, agent)
-        targets = find_balls(points, target & apart, flat_m, roles.target)
+        agents = find_balls(points, agent, flat_m, str(roles.agent))
+        seen, radius_m = (
+            choose_agent(agents, self._known.agent, expected),
+            ball_radius(self._known, self._task),
+        )
+        self.agent = seen and place_agent(seen, points, agent, flat_m, radius_m)
+        targets = find_balls(points, target & apart, flat_m, str(roles.target))
         self._target.add(targets, covered=self._target_is_behind(~apart))
-        region = cv2.LUT(self.mask, self._is_obstacle).view(bool) & apart
+        region = of_classes(self.mask, self._classes, roles.obstacles) & apart
         # At an obstacle's edge, a low point is the plane behind it and the sensor's noise.
         inner = cv2.erode(region.view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)
         obstacles = points[inner | (region & (points[..., 2] > flat_m))]
         if is_robot:
             obstacles = obstacles[~is_robot(self.agent, obstacles)]
-        self.memory.update(fill_small_holes(frame.depth), obstacles)
+        # A point below the plane is a drop, a reflection or glass, and shows nothing to be free.
+        depth = np.where(points[..., 2] < -flat_m, np.float32(0), frame.depth)
+        self.memory.update(fill_small_holes(depth), obstacles)
 
     @property
     def target(self) -> Ball | None:
         """The target as remembered, or None if it has never been seen."""
         return self._target.ball
-
-    def scene(self) -> Scene:
-        heights, unseen = self.memory.heights.copy(), self.memory.unseen
-        return Scene(self._known.grid, heights, unseen, self.agent, self.target, self._classes)
 
     def _target_is_behind(self, region: np.ndarray) -> bool:
         """Whether these pixels cover the middle or the rim of the remembered target."""
@@ -105,17 +106,6 @@ class Perception:
             return False
         pixels, visible = self._camera.pixel_indices(target.center_m + target.radius_m * _CROSS)
         return bool(region.take(pixels[visible]).any())
-
-
-def build_scene(
-    frame: Frame, camera: Camera, segmenter: Segmenter, roles: Roles, task: Task
-) -> Scene:
-    """The task's scene from one frame."""
-    perception = Perception(segmenter, camera, roles, task, Scene.empty(task.grid))
-    perception.update(frame)
-    if agent := perception.agent:  # or its own body would count as a place to hide in
-        perception.memory.vouch_for(agent.center_m * (1, 1, 0), 2 * agent.radius_m)
-    return perception.scene()
 
 
 @functools.lru_cache(maxsize=2)

@@ -33,9 +33,17 @@ class Plane:
         """The camera's height above the plane."""
         return float(-self.normal @ self.center)
 
+    @property
+    def area(self) -> float:
+        """Roughly in proportion to the square metres of it that are in view."""
+        return float(self.share * self.center[2] ** 3 / max(self.distance_m, 1e-3))
+
 
 def find_planes(depth: np.ndarray, camera: Camera) -> list[Plane]:
-    """The planes that each hold at least 3% of the points. The same depth gives the same planes."""
+    """The planes that each hold at least 3% of the points. The same depth gives the same planes.
+
+    `depth` is (H, W) in metres. The pose of `camera` does not matter.
+    """
     size = _SAMPLE_WIDTH, max(1, round(_SAMPLE_WIDTH * camera.height / camera.width))
     rays = resize_nearest(camera.rays, *size) @ camera.camera_to_robot[:3, :3]
     points = (rays * resize_nearest(depth, *size)[..., None]).reshape(-1, 3)

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from adapt.errors import SimadaptError, check_choice
+from adapt.rsr import painting
 
 _USUAL_AGENTS = ("agent", "robot", "gripper")
 _USUAL_TARGETS = ("target", "goal")
@@ -12,21 +15,29 @@ _USUAL_IGNORED = ("ignore", "ignored", "clutter")
 
 @dataclass
 class Roles:
-    """Which of the segmenter's classes matter. The others are ignored."""
+    """The names of the segmenter's classes that matter. The others are ignored.
 
-    agent: str = "robot"
-    target: str = "target"
+    A scene may have no agent and no target; a drive needs both.
+    """
+
+    agent: str | None = "robot"
+    target: str | None = "target"
     obstacles: list[str] = field(default_factory=lambda: ["obstacle"])
 
+    def colours(self, classes: Sequence[str]) -> np.ndarray:
+        """The paper's colour for each class id, (256, 3) uint8. What is ignored is grey."""
+        by_name = {self.agent: painting.AGENT, self.target: painting.TARGET}
+        by_name |= dict.fromkeys(self.obstacles, painting.OBSTACLE)
+        colours = painting.CLASS_COLOURS.copy()
+        colours[1 : len(classes)] = [by_name.get(name, painting.GREY) for name in classes[1:]]
+        return colours
 
-@dataclass(frozen=True)
-class ClassRoles:
-    """Class names. The background is in none of them."""
 
-    agent: str | None
-    target: str | None
-    ignored: tuple[str, ...]
-    obstacles: tuple[str, ...]
+def of_classes(mask: np.ndarray, classes: Sequence[str], names: Sequence[str | None]) -> np.ndarray:
+    """Whether each pixel of a uint8 `mask`, whose ids are `classes`, is of one of `names`."""
+    table = np.zeros(256, bool)
+    table[: len(classes)] = [name in names for name in classes]
+    return table.take(mask)
 
 
 @dataclass
@@ -43,7 +54,7 @@ class RoleConfig:
     target: str | None = None
     ignore: list[str] | None = None
 
-    def roles(self, classes: Sequence[str]) -> ClassRoles:
+    def roles(self, classes: Sequence[str]) -> Roles:
         """Apply these choices to a list of classes, whose first is the background."""
         things = classes[1:]
 
@@ -57,7 +68,5 @@ class RoleConfig:
         if agents and agents == targets:
             raise SimadaptError(f"the class {agents[0]!r} cannot be both the agent and the target")
         ignored = named("ignore", self.ignore, _USUAL_IGNORED)
-        obstacles = tuple(name for name in things if name not in agents + targets + ignored)
-        return ClassRoles(
-            next(iter(agents), None), next(iter(targets), None), tuple(ignored), obstacles
-        )
+        obstacles = [name for name in things if name not in agents + targets + ignored]
+        return Roles(next(iter(agents), None), next(iter(targets), None), obstacles)

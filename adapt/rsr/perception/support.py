@@ -9,8 +9,9 @@ from adapt.errors import SimadaptError
 from adapt.rsr.camera import Camera
 from adapt.rsr.perception.planes import Plane, find_planes
 
-SUPPORTS = ("largest", "lowest")
+SUPPORTS = ("largest", "lowest", "near", "far")
 _LEVEL = np.cos(np.radians(10))
+_MOST_ROLL, _LEAST_PITCH = np.tan(np.radians(30)), np.sin(np.radians(5))
 _AGREEING_TILT_DEG = 1.0
 _AGREEING_OFFSET = 0.01
 _SAME_HEIGHT = 0.04
@@ -42,6 +43,11 @@ def find_support(
 
     With a ``pose``, the scene keeps the robot's x and y, and is levelled on the plane. With none,
     its origin is under the camera and x points where the camera looks.
+
+    Args:
+        depth: (H, W) in metres.
+        pose: (4, 4) camera-to-robot.
+        choice: one of `SUPPORTS`, as `SurveyConfig.support` describes them.
     """
     planes = find_planes(depth, camera)
     if not planes:
@@ -80,12 +86,23 @@ def _z(plane: Plane, pose: np.ndarray) -> float:
 
 
 def _choose(planes: list[Plane], choice: str) -> Plane:
-    """The largest plane that is no wall, or the lowest one parallel to that.
+    """The largest plane that is no wall, the lowest parallel to that, or the one asked for.
 
-    A floor's normal points up the image, unless the camera looks straight down. The normal of a
-    wall that the camera looks down at points down the image.
+    A floor's normal points up the image of an upright camera that looks down at it, and that of
+    a wall does not. Seen in any other way, a floor and a wall cannot be told apart.
     """
     best = max(planes, key=lambda p: p.share * np.exp(3 * np.clip(-p.normal[1], -0.5, 0.4)))
+    # A large thing's side is no rival, though it may fill much of the image.
+    rivals = [p for p in planes if abs(p.normal @ best.normal) < 0.3 and p.area > best.area / 4]
+    x, y, z = best.normal
+    if rivals and choice in ("near", "far"):
+        return (min if choice == "near" else max)([best, *rivals], key=lambda p: p.distance_m)
+    if rivals and not (abs(x) < -y * _MOST_ROLL and _LEAST_PITCH < -z < _LEVEL):
+        near, *_, far = sorted(plane.distance_m for plane in (best, *rivals))
+        raise SimadaptError(
+            f"the floor cannot be told from a wall: the camera is {near:.2f} m from one plane and "
+            f"{far:.2f} m from another. Give support=near or support=far, or a pose="
+        )
     if choice == "lowest":
         parallel = [plane for plane in planes if plane.normal @ best.normal > _LEVEL]
         return min(parallel, key=lambda plane: plane.center @ best.normal)

@@ -1,4 +1,4 @@
-"""Which of the things that a segmenter gave one class is the object, and where it is."""
+"""Which of the things that a segmenter gave the target's class is the target, and where it is."""
 
 import numpy as np
 
@@ -7,22 +7,7 @@ from adapt.rsr.scene import Ball
 _VIEWS_KEPT = 15
 
 
-def choose_agent(seen: list[Ball], like: Ball | None, near: np.ndarray | None) -> Ball | None:
-    """The one `near` where it is expected; else the most `like` it in size; else the first."""
-
-    def doubt(ball: Ball) -> float:
-        if near is not None:
-            return float(np.linalg.norm(ball.center_m[:2] - near[:2]))
-        return (
-            abs(ball.radius_m - like.radius_m) + abs(ball.height_m - like.height_m) if like else 0
-        )
-
-    # A speck beside the agent is no rival to it.
-    rivals = [ball for ball in seen if ball.radius_m > seen[0].radius_m / 3]
-    return min(rivals, key=doubt, default=None)
-
-
-class Sightings:
+class TargetTracker:
     """One target, as the median of the fullest views of it. Partial views are off centre.
 
     Args:
@@ -41,17 +26,14 @@ class Sightings:
             covered: the agent is in front of the target. It has then not moved to wherever a
                 look-alike is seen, though that is all that shows.
         """
-        if covered and (known := self.ball):
+        if covered:
             candidates = [
-                ball
-                for ball in candidates
-                if self._likeness(ball) > self._best
-                or np.linalg.norm(ball.center_m - known.center_m) < ball.radius_m + known.radius_m
+                b for b in candidates if self._likeness(b) > self._best or self._is_same(b)
             ]
-        seen = max(candidates, key=lambda b: (self._likeness(b), self._is_close(b)), default=None)
+        seen = max(candidates, key=lambda b: (self._likeness(b), self._is_same(b)), default=None)
         if seen is None or (likeness := self._likeness(seen)) < self._best:
             return
-        if likeness > self._best and not self._is_close(seen):
+        if likeness > self._best and not self._is_same(seen):
             self._views = self._views[:0]
         self._best = likeness
         views = np.vstack([self._views, [*seen.center_m, seen.radius_m, seen.height_m]])
@@ -69,12 +51,15 @@ class Sightings:
             return int(width > 0.4 and like.height_m / 3 < ball.height_m < 3 * like.height_m)
         return int(0.4 < width < 1.7) + int(0.8 < width < 1.15)
 
-    def _is_close(self, ball: Ball) -> bool:
-        """Whether this is the flat marker already known, of which the robot may cover a part."""
-        known, like = self.ball, self._like
-        if known is None or like is None or _stands(like):
+    def _is_same(self, ball: Ball) -> bool:
+        """Whether this is the thing already known, of which either view may show only a part.
+
+        Then both stand or both lie flat, and the centre of one is within the other.
+        """
+        if (known := self.ball) is None or _stands(ball) != _stands(known):
             return False
-        return bool(np.linalg.norm(ball.center_m - known.center_m) < like.radius_m)
+        apart_m = np.linalg.norm(ball.center_m - known.center_m)
+        return bool(apart_m < max(ball.radius_m, known.radius_m))
 
 
 def _stands(ball: Ball) -> bool:

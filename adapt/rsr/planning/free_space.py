@@ -2,7 +2,6 @@
 
 import math
 
-import cv2
 import numpy as np
 
 from adapt.rsr.scene import Grid, Scene
@@ -12,23 +11,20 @@ from adapt.rsr.task import Task
 class FreeSpace:
     """The configuration space of a ball among height maps.
 
-    One raster a layout answers every query. On the plane it holds the distance from the ball to
-    the nearest obstacle. In space it holds minus the lowest height that the centre can take.
+    One raster for each layout, from `Task.clearance_map`, answers every query.
 
     Args:
-        heights: (rows, columns), or (layouts, rows, columns).
+        heights: the top of what is blocked in each cell of `grid`, in metres; (rows, columns), or
+            (layouts, rows, columns).
         radius_m: the ball's radius, with any margin.
     """
 
     def __init__(self, task: Task, grid: Grid, heights: np.ndarray, radius_m: float) -> None:
         self.task, self.grid, self.radius_m = task, grid, radius_m
         self.heights = np.asarray(heights, np.float32).reshape(-1, *grid.shape)
-        build = _distance if task.dims == 2 else _headroom
-        self._fields = np.stack([build(layout, grid.cell_m, radius_m) for layout in self.heights])
-        bounds = grid.bounds
-        if task.dims == 3:
-            bounds = np.column_stack([bounds + np.array([[radius_m], [-radius_m]]), task.z])
-        self.low, self.high = bounds
+        maps = [task.clearance_map(layout, grid.cell_m, radius_m) for layout in self.heights]
+        self._fields = np.stack(maps)
+        self.low, self.high = task.workspace(grid, radius_m)
 
     def clearance(self, points: np.ndarray, layouts: np.ndarray | int = 0) -> np.ndarray:
         """Metres to spare at (..., dims) points, negative in collision; in space, vertically.
@@ -46,13 +42,15 @@ class FreeSpace:
         a, b, c, d = (self._fields.take(first + k) for k in (0, 1, columns, columns + 1))
         x, y = x - column, y - row
         lower, upper = a + (b - a) * x, c + (d - c) * x
-        value = lower + (upper - lower) * y
-        return value if self.task.dims == 2 else value + points[..., 2]
+        return lower + (upper - lower) * y + self.task.elevation(points)
 
     def clearance_along(
         self, starts: np.ndarray, ends: np.ndarray, layouts: np.ndarray | int = 0
     ) -> np.ndarray:
-        """The least clearance on each straight move, leaving out its start."""
+        """The least clearance on each straight move, leaving out its start.
+
+        `starts` and `ends` are (..., dims) in metres, and the result is (...,).
+        """
         moves = ends - starts
         longest = np.linalg.norm(moves, axis=-1).max(initial=0)
         count = max(1, math.ceil(longest / self.grid.cell_m))
@@ -74,24 +72,3 @@ class FreeSpace:
 def ball_radius(scene: Scene, task: Task) -> float:
     """The agent's radius: as seen, but never under what the task states."""
     return max(task.agent_radius_m, scene.agent.radius_m if scene.agent else 0)
-
-
-def _distance(heights: np.ndarray, cell_m: float, radius_m: float) -> np.ndarray:
-    free = np.pad(heights <= 0, 1).view(np.uint8)
-    cells = cv2.distanceTransform(free, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    # OpenCV's last bit depends on where the array lies in memory, but the squares are whole.
-    cells = np.sqrt(np.rint(cells * cells))
-    return (cells - 0.5) * np.float32(cell_m) - np.float32(radius_m)
-
-
-def _headroom(heights: np.ndarray, cell_m: float, radius_m: float) -> np.ndarray:
-    """Dilation by the ball, as a stack of flat discs: OpenCV does those far faster."""
-    padded, reach = np.pad(heights, 1), math.ceil(radius_m / cell_m)
-    gaps = np.maximum(np.abs(np.arange(-reach, reach + 1)) - 0.5, 0) * cell_m
-    distance = np.hypot(gaps, gaps[:, None])
-    lowest = np.zeros_like(padded)
-    for angle in np.arange(6) * np.pi / 12:
-        disc = distance < radius_m * np.sin(angle + np.pi / 12)
-        lifted = cv2.dilate(padded, disc.view(np.uint8)) + np.float32(radius_m * np.cos(angle))
-        np.maximum(lowest, lifted, out=lowest)
-    return -lowest

@@ -15,11 +15,15 @@ class Planner:
 
     Dijkstra's algorithm runs once, on a lattice with diagonal moves. A start or a goal that is
     not free is joined to the nearest free node, if that is within the ball's radius.
+
+    Args:
+        goal: (dims,) in metres.
+        layout: which of the layouts of `space` to plan in.
     """
 
     def __init__(self, space: FreeSpace, goal: np.ndarray, layout: int = 0) -> None:
         self.space, self.goal = space, np.asarray(goal, float)
-        self._spacing = space.grid.cell_m * (space.task.dims - 1)
+        self._spacing = space.grid.cell_m * (space.task.dims - 1)  # coarser with each dimension
         axes = [
             np.arange(low + self._spacing / 2, high, self._spacing)
             for low, high in zip(space.low, space.high, strict=True)
@@ -27,45 +31,40 @@ class Planner:
         lattice = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
         clearance = space.clearance(lattice, layout)
         free = clearance >= 0
-        self._nodes = lattice[free]
-        self._next = np.full(len(self._nodes), -1)
-        self._last = self._nearest(self.goal)
-        if self._last is not None:
+        # The goal is the last node. Each node leads to the next on its route, or else to itself.
+        self._nodes = np.vstack([lattice[free], self.goal])
+        self._next = np.arange(len(self._nodes))
+        (last,), (joined,) = self._nearest(self.goal[None])
+        if joined:
             # In space, clearance is vertical, and the lattice measures the room to the side.
             room = np.minimum(clearance, ndimage.distance_transform_edt(free) * self._spacing)[free]
             cost = 1 + 40 * np.clip(1 - room / space.radius_m, 0, 1) ** 6
-            graph = _lattice_graph(free, cost)
-            _, self._next = dijkstra(graph, False, self._last, return_predecessors=True)
+            _, onward = dijkstra(_lattice_graph(free, cost), False, last, return_predecessors=True)
+            self._next[:-1] = np.where(onward < 0, self._next[:-1], onward)
+            self._next[last] = self._next[-1]
+
+    def routes(self, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Points (N, K, dims) from near each of (N, dims) starts, and whether each has a route.
+
+        A route that is shorter than the longest repeats the goal.
+        """
+        nodes, joined = self._nearest(starts)
+        path = [nodes]
+        while ((nodes := self._next[nodes]) != path[-1]).any():
+            path.append(nodes)
+        return self._nodes[np.stack(path, axis=1)], joined & (nodes == len(self._nodes) - 1)
 
     def route(self, start: np.ndarray) -> np.ndarray | None:
-        """Points (K, dims) from near `start` to the goal, or None if there is no way."""
-        node = self._nearest(start)
-        if node is None:
-            return None
-        nodes = [node]
-        while self._next[nodes[-1]] >= 0:
-            nodes.append(self._next[nodes[-1]])
-        return np.vstack([self._nodes[nodes], self.goal]) if nodes[-1] == self._last else None
+        """The points (K, dims) that `routes` gives for one start, or None if there is no way."""
+        (points,), (found,) = self.routes(start[None])
+        return points if found else None
 
-    def routes(self, starts: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
-        """The first `length` points from each of (N, dims) starts, and whether each has a route.
-
-        A shorter route repeats the goal.
-        """
-        if self._last is None:
-            return np.repeat(starts[:, None], length, 1), np.zeros(len(starts), bool)
-        onward = np.where(self._next < 0, np.arange(len(self._next)), self._next)
-        nodes = [distance.cdist(starts, self._nodes).argmin(axis=1)]
-        while len(nodes) < length:
-            nodes.append(onward[nodes[-1]])
-        path = np.stack(nodes, axis=1)
-        points = np.where(path[..., None] == self._last, self.goal, self._nodes[path])
-        return points, (self._next[nodes[0]] >= 0) | (nodes[0] == self._last)
-
-    def _nearest(self, point: np.ndarray) -> int | None:
-        distances = np.linalg.norm(self._nodes - point, axis=-1)
-        reach = self.space.radius_m + self._spacing
-        return int(distances.argmin()) if distances.min(initial=np.inf) <= reach else None
+    def _nearest(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        distances = distance.cdist(points, self._nodes)
+        distances[:, -1] = np.inf
+        return distances.argmin(axis=1), distances.min(
+            axis=1
+        ) <= self.space.radius_m + self._spacing
 
 
 def waypoint(

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from adapt.report import Section, write_report
 from adapt.rsr.baselines.comparison import WORLDS, Comparison
 from adapt.rsr.baselines.config import METHODS, RECIPES, SHARES, CompareConfig
-from adapt.rsr.baselines.training import studio
+from adapt.rsr.baselines.training import training_world
 from adapt.rsr.evaluation.scores import success_rate, write_episodes, write_scores
 from adapt.rsr.reports.findings import finding, main_table, rankings
 from adapt.storage import write_csv
@@ -29,6 +29,7 @@ _RANKINGS = (
 
 
 def write_outputs(comparison: Comparison, config: CompareConfig, out: Path) -> None:
+    """Write the three tables, the two pictures and `report.html` to `out`."""
     scores, learner = comparison.scores, config.learner
     write_scores(out / "scores.csv", scores)
     write_episodes(out / "episodes.csv", scores)
@@ -97,7 +98,7 @@ def _plot_views(path: Path, config: CompareConfig) -> None:
     }
     figure = Figure(figsize=(11, 2.6), layout="constrained")
     for axes, (title, (look, sense)) in zip(figure.subplots(1, 6), views.items(), strict=True):
-        place = studio(config, config.seed, look)
+        place = training_world(config, config.seed, look)
         episode = place.world.episode(0)
         frame = place.frame(episode, episode.start, np.random.default_rng(0))
         image = place.canvas.image(sense, frame, episode.calibration)

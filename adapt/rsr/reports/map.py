@@ -11,12 +11,26 @@ from matplotlib.transforms import Affine2D
 
 from adapt.rsr.evaluation.course import Course
 from adapt.rsr.evaluation.ideal_robots import Run
+from adapt.rsr.evaluation.scores import Score, write_scores
+from adapt.storage import write_csv
 
 _FREE_UNKNOWN_OCCUPIED = ListedColormap(["white", "0.82", "0.2"])
 _COLOURS = ("tab:blue", "tab:orange")
 
 
-def plot_runs(path: Path, course: Course, runs: Mapping[str, Run]) -> None:
+def write_outputs(course: Course, runs: Mapping[str, Run], out: Path) -> None:
+    """Write ``path.csv``, ``path_alone.csv``, ``scores.csv`` and ``path.png``."""
+    header = ["t", *"xyz"[: course.task.dims]]
+    for name, run in zip(("path.csv", "path_alone.csv"), runs.values(), strict=True):
+        times = np.arange(len(run.path)) * course.task.period_s
+        write_csv(out / name, header, np.column_stack([times, run.path]).round(6).tolist())
+    write_scores(
+        out / "scores.csv", [Score(n, 0, "real", [run.outcome]) for n, run in runs.items()]
+    )
+    _plot(out / "path.png", course, runs)
+
+
+def _plot(path: Path, course: Course, runs: Mapping[str, Run]) -> None:
     """Draw in the user's frame, with the robot to scale at the start."""
     site, scene = course.site, course.site.scene
     (x0, y0), (x1, y1) = scene.grid.bounds

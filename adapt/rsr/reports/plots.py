@@ -39,9 +39,6 @@ def panels(
 ) -> np.ndarray:
     """The camera's image, its mask and the synthetic image, side by side and equally turned."""
     size = (round(_PANEL_PX * decision.mask.shape[1] / decision.mask.shape[0]), _PANEL_PX)
-    colours = {roles.agent: painting.AGENT, roles.target: painting.TARGET, classes[0]: (0, 0, 0)}
-    colours |= dict.fromkeys(roles.obstacles, painting.OBSTACLE)
-    palette = np.array([colours.get(name, painting.GREY) for name in classes], np.uint8)
     synthetic: np.ndarray = np.zeros((_PANEL_PX, _PANEL_PX, 3), np.uint8)
     if situation := decision.situation:
         picture = np.rot90(
@@ -51,7 +48,9 @@ def panels(
         synthetic = cv2.resize(picture, shape, interpolation=cv2.INTER_AREA)
     images = {
         f"camera: {caption}": cv2.resize(reading.frame.rgb, size, interpolation=cv2.INTER_LINEAR),
-        "mask": cv2.resize(palette[decision.mask], size, interpolation=cv2.INTER_NEAREST),
+        "mask": cv2.resize(
+            roles.colours(classes)[decision.mask], size, interpolation=cv2.INTER_NEAREST
+        ),
         "synthetic image": synthetic,
     }
     return painting.side_by_side(

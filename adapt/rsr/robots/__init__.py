@@ -1,4 +1,8 @@
-"""What the pipeline asks of a robot. Implement `Robot` to drive your own."""
+"""What the pipeline asks of a robot, and how the policy's moves become its commands.
+
+Implement `Robot` to drive your own, as `ros` does. The controller takes a `drive.Drive` from
+`kinds.DRIVES`: `base` for a differential drive, or `arm`.
+"""
 
 from dataclasses import dataclass
 from typing import Protocol

@@ -64,6 +64,9 @@ class ArmConfig:
 class ArmDrive:
     """The joints give the gripper's position far better than the camera, which only confirms it."""
 
+    state_names = tuple(f"joint_{n}" for n in range(1, 7))
+    command_names = tuple(f"joint_target_{n}" for n in range(1, 7))
+
     def __init__(self, task: Task, arm: ArmConfig) -> None:
         self._task, self._arm = task, arm
         self._joints = np.zeros(6)

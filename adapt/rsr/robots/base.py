@@ -32,6 +32,10 @@ def steer(move: np.ndarray, heading: float, period_s: float, base: BaseConfig) -
     """The (speed, turn rate) that comes nearest to a holonomic move in one period.
 
     The base is round and the camera is not on it, so it backs up where that needs less turning.
+
+    Args:
+        move: (2,) in metres, in the frame in which `heading` is measured.
+        heading: in radians from x. The result is in m/s and rad/s.
     """
     local = complex(*move) * cmath.exp(-1j * heading)
     direction = 1 if local.real >= 0 else -1
@@ -44,7 +48,12 @@ def steer(move: np.ndarray, heading: float, period_s: float, base: BaseConfig) -
 def advance(
     position: np.ndarray, heading: float, command: np.ndarray, period_s: float
 ) -> tuple[np.ndarray, float]:
-    """The position and the heading after driving an arc."""
+    """The position and the heading after driving an arc.
+
+    Args:
+        position, heading: (2,) in metres, and radians from x.
+        command: the speed in m/s and the turn rate in rad/s, held for `period_s`.
+    """
     distance, turn = command * period_s
     chord = distance * np.sinc(turn / (2 * np.pi)) * cmath.exp(1j * (heading + turn / 2))
     return position + np.array([chord.real, chord.imag]), heading + turn
@@ -52,6 +61,9 @@ def advance(
 
 class BaseDrive:
     """Starts by creeping along its own axis, until the tracker has found its heading."""
+
+    state_names: tuple[str, ...] = ("odometry_x", "odometry_y", "odometry_heading")
+    command_names: tuple[str, ...] = ("speed", "turn_rate")
 
     def __init__(self, task: Task, config: BaseConfig) -> None:
         self._task, self._config, self._sent = task, config, np.zeros(2)

@@ -16,6 +16,10 @@ class Halt(SimadaptError):
 class Drive(Protocol):
     """Tracks the agent, and turns its moves into commands, which take effect one step late."""
 
+    state_names: tuple[str, ...]
+    command_names: tuple[str, ...]
+    """A name for each number of `Reading.state` and of a command, as the log has them."""
+
     def update(self, state: np.ndarray, seen: Ball | None) -> bool:
         """Take in the robot's own state and the camera's agent; say whether the two agree."""
 

@@ -9,9 +9,9 @@ import numpy as np
 from adapt.errors import SimadaptError
 from adapt.ros.camera import RosCamera
 from adapt.ros.node import message_type, start_node, wait_until
-from adapt.rsr.controller import ControlConfig
 from adapt.rsr.robots import Reading
 from adapt.rsr.robots.drive import Halt
+from adapt.rsr.robots.kinds import DriveConfig
 from adapt.rsr.robots.ros_bodies import RosArm, RosBase
 from adapt.rsr.robots.ros_config import RosConfig
 from adapt.rsr.task import Task
@@ -28,13 +28,13 @@ class RosRobot:
     """
 
     def __init__(
-        self, config: RosConfig, task: Task, pose: np.ndarray, control: ControlConfig
+        self, config: RosConfig, task: Task, pose: np.ndarray, control: DriveConfig
     ) -> None:
         self._config, self._period_s = config, task.period_s
         self._rospy = rospy = start_node("simadapt", config.python_path, config.connect_s)
         self._body = body = (
             RosBase(config, control.base)
-            if task.dims == 2
+            if task.robot == "base"
             else RosArm(config, control.arm, task.period_s)
         )
         self._state, self._state_s, self._due_s = np.zeros(0), -np.inf, 0.0

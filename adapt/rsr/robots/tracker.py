@@ -43,6 +43,7 @@ class BaseTracker:
 
     @property
     def knows_heading(self) -> bool:
+        """Whether `heading`, in radians from the x axis, can be trusted yet."""
         # If wheels turn and the camera sees no motion, r shrinks to zero and has no direction.
         return self.doubt < _HEADING_FOUND_VARIANCE and abs(self._mean[1]) > 0.4
 

@@ -4,8 +4,8 @@ Others use `Scene`, which is stored as `scene.json` and `scene.npz`, its parts `
 and `scene_to_mjcf`.
 """
 
-from adapt.rsr.scene.grid import Grid
+from adapt.rsr.scene.grid import Grid, check_span
 from adapt.rsr.scene.mjcf import scene_to_mjcf
 from adapt.rsr.scene.scene import Ball, Scene
 
-__all__ = ["Ball", "Grid", "Scene", "scene_to_mjcf"]
+__all__ = ["Ball", "Grid", "Scene", "check_span", "scene_to_mjcf"]

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from adapt.errors import SimadaptError
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -51,3 +53,9 @@ class Grid:
         pooled = self.height_map(np.dstack([source.centers(), heights]).reshape(-1, 3))
         rows, columns, inside = source.cells(self.centers())
         return np.maximum(pooled, heights[rows, columns] * inside)
+
+
+def check_span(key: str, span: Sequence[float]) -> None:
+    """Refuse the setting `key` unless it is [low, high], within a kilometre of zero."""
+    if len(span) != 2 or not -1e3 <= span[0] < span[1] <= 1e3:
+        raise SimadaptError(f"{key} must be [low,high] in metres, not {span}")

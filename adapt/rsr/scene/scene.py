@@ -3,12 +3,10 @@
 from copy import replace
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy import ndimage
 
-from adapt.errors import SimadaptError
 from adapt.rsr.scene.grid import Grid
 from adapt.storage import load_stored, save_stored
 
@@ -17,7 +15,10 @@ _VERSION = 1
 
 @dataclass(frozen=True, eq=False)
 class Ball:
-    """An object reduced to a centre (3,), a radius, and the height of its top."""
+    """An object reduced to a centre (3,), a radius, and the height of its top.
+
+    Lengths are in metres, in the robot's frame. `name` is the class that it was seen as.
+    """
 
     center_m: np.ndarray
     radius_m: float
@@ -56,6 +57,7 @@ class Scene:
 
     @classmethod
     def empty(cls, grid: Grid) -> Scene:
+        """A bare plane, all of it free."""
         return cls(grid, np.zeros(grid.shape, np.float32))
 
     @property
@@ -101,18 +103,21 @@ class Scene:
 
     @classmethod
     def load(cls, folder: Path) -> Scene:
+        """Read what `save` wrote."""
         meta, arrays = load_stored(Path(folder), "scene", _VERSION)
-        try:
-            heights, cell_m = arrays["heights"], float(meta["grid"]["cell_m"])
-            grid = Grid(tuple(meta["grid"]["origin"]), cell_m, heights.shape)
-            agent, target = _ball(meta["agent"]), _ball(meta["target"])
-            return cls(grid, heights, arrays.get("unseen"), agent, target, tuple(meta["classes"]))
-        except (KeyError, TypeError, ValueError) as error:
-            raise SimadaptError(f"the scene in {folder} is damaged: {error!r}") from error
+        grid, classes = meta.read("grid", Grid), meta.read("classes", tuple[str, ...])
+        if not grid.cell_m > 0 or any(raster.shape != grid.shape for raster in arrays.values()):
+            raise meta.damaged("grid", "does not fit the height maps")
+        agent, target = (
+            b and Ball(np.array(b.center_m), b.radius_m, b.height_m, b.name)
+            for b in (meta.read(key, _StoredBall | None) for key in ("agent", "target"))
+        )
+        return cls(grid, arrays["heights"], arrays.get("unseen"), agent, target, classes)
 
 
-def _ball(stored: dict[str, Any] | None) -> Ball | None:
-    if not stored:
-        return None
-    center = np.array(stored["center_m"], float).reshape(3)
-    return Ball(center, float(stored["radius_m"]), float(stored["height_m"]), stored["name"])
+@dataclass
+class _StoredBall:
+    center_m: tuple[float, float, float]
+    radius_m: float
+    height_m: float
+    name: str

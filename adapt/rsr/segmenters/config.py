@@ -10,7 +10,7 @@ class SegmenterConfig:
     """How the FCN is built and trained.
 
     Attributes:
-        network: ``small``, or the paper's pretrained ``vgg16``.
+        network: ``small``, or the paper's pretrained ``vgg16``. A user's is stored as ``own``.
         weights: where ``vgg16`` gets its weights: a hub repository or a .safetensors file.
         use_depth: whether the network sees height above the support plane as well as colour.
         width: frames are scaled to this many pixels across.
@@ -35,7 +35,7 @@ class SegmenterConfig:
     accelerator: str = "cpu"
 
     def __post_init__(self) -> None:
-        check_choice("network", self.network, ("small", "vgg16"))
+        check_choice("network", self.network, ("small", "vgg16", "own"))
         check_range("width", self.width, 32, 2048)
         check_range("filter_px", self.filter_px, 0, 31)
         check_range("steps", self.steps, 10, 10_000_000)

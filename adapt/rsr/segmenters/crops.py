@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from torch.utils.data import Dataset
 
+from adapt.rsr.segmenters import UNLABELLED
 from adapt.rsr.segmenters.config import SegmenterConfig
 from adapt.rsr.segmenters.inputs import network_input
-from adapt.rsr.segmenters.protocol import UNLABELLED
 
 Example = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Colour, heights and labels at the working size."""

@@ -10,10 +10,11 @@ import torch
 
 from adapt.errors import SimadaptError
 from adapt.rsr.camera import Camera, Frame, resize_nearest
+from adapt.rsr.segmenters import NetworkFactory
 from adapt.rsr.segmenters.config import SegmenterConfig
 from adapt.rsr.segmenters.inputs import network_input, working_images
 from adapt.rsr.segmenters.morphology import clean_mask
-from adapt.rsr.segmenters.networks import NETWORKS, STRIDE, for_inference
+from adapt.rsr.segmenters.networks import STRIDE, build_network, for_inference, load_weights
 from adapt.storage import load_stored, save_stored
 
 _VERSION = 1
@@ -51,15 +52,10 @@ class FcnSegmenter:
         save_stored(Path(folder), "segmenter", _VERSION, meta, weights)
 
     @classmethod
-    def load(cls, folder: Path) -> FcnSegmenter:
-        """Read what :meth:`save` wrote."""
+    def load(cls, folder: Path, own_network: NetworkFactory | None = None) -> FcnSegmenter:
+        """Read what :meth:`save` wrote. One trained with `own_network` needs it again."""
         meta, weights = load_stored(Path(folder), "segmenter", _VERSION)
-        try:
-            config = SegmenterConfig(**meta["config"])
-            network = NETWORKS[config.network](len(meta["classes"]))
-            network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
-        except (KeyError, TypeError, RuntimeError) as error:
-            raise SimadaptError(
-                f"the segmenter in {folder} is damaged: its weights and settings disagree"
-            ) from error
-        return cls(network, meta["classes"], config)
+        classes, config = meta.read("classes", list[str]), meta.read("config", SegmenterConfig)
+        network = build_network(config.network, len(classes), own_network)
+        load_weights(network, weights)
+        return cls(network, classes, config)

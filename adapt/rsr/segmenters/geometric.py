@@ -10,7 +10,7 @@ from adapt.rsr.camera import Camera, Frame, resize_nearest
 _ON_PLANE = 0.01
 """Pixels this near the plane, per metre of depth, are used to measure its noise and warp."""
 _LEAST_NOISE = 3e-4
-_SURE_SIGMAS, _LIKELY_SIGMAS = 6.0, 3.0
+_SURE_SIGMAS, _LIKELY_SIGMAS, _SUNKEN_SIGMAS = 6.0, 3.0, 3.0
 _WARP_WIDTH, _WARP_BLUR_PX = 80, 5
 
 
@@ -28,15 +28,33 @@ class StandingSegmenter:
         the plane is grown down its sides, as far as it is likely to be, as in Canny's detector.
         """
         heights = camera.heights(frame.depth)
-        relative = heights / np.where(frame.depth > 0, frame.depth, np.nan)
-        # Single pixels find what is thin, and their local median what is low under much noise.
-        median = np.where(np.isnan(relative), np.nan, cv2.medianBlur(np.nan_to_num(relative), 5))
-        sigmas = _in_sigmas(relative)
-        sure = np.fmax(sigmas, _in_sigmas(median)) > _SURE_SIGMAS
+        sigmas, smoothed = _significance(heights, frame.depth)
+        sure = np.fmax(sigmas, smoothed) > _SURE_SIGMAS
         mask = _without_specks((sure & (heights > self.min_height_m)).view(np.uint8))
-        reach = 2 * max(1, round(camera.width / 213)) + 1
-        near = cv2.dilate(mask, np.ones((reach, reach), np.uint8)) > 0
-        return _with_inner_floors(mask | (near & (sigmas > _LIKELY_SIGMAS)), sigmas)
+        return _with_inner_floors(mask | (with_rim(mask) & (sigmas > _LIKELY_SIGMAS)), sigmas)
+
+
+def without_support(depth: np.ndarray, camera: Camera) -> np.ndarray:
+    """The pixels, (H, W) bool, whose depth is missing or below z = 0, as on glass.
+
+    Single pixels are left out, since a sensor drops some everywhere.
+    """
+    _, smoothed = _significance(camera.heights(depth), depth)
+    doubtful = ~(smoothed > -_SUNKEN_SIGMAS)
+    return with_rim(cv2.erode(doubtful.view(np.uint8), np.ones((3, 3), np.uint8)))
+
+
+def with_rim(region: np.ndarray) -> np.ndarray:
+    """An (H, W) region grown by the uncertainty of an outline, three pixels in 640."""
+    size = 2 * max(1, round(region.shape[1] / 213)) + 1
+    return cv2.dilate(region.view(np.uint8), np.ones((size, size), np.uint8)) > 0
+
+
+def _significance(heights: np.ndarray, depth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Single pixels find what is thin, and their local median what is low under much noise."""
+    relative = heights / np.where(depth > 0, depth, np.nan)
+    median = np.where(np.isnan(relative), np.nan, cv2.medianBlur(np.nan_to_num(relative), 5))
+    return _in_sigmas(relative), _in_sigmas(median)
 
 
 def _in_sigmas(relative: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from adapt.rsr.segmenters.protocol import UNLABELLED
+from adapt.rsr.segmenters import UNLABELLED
 
 
 def class_iou(predicted: np.ndarray, true: np.ndarray, n_classes: int) -> np.ndarray:

@@ -4,12 +4,15 @@ Both sides of the input are multiples of ``STRIDE``.
 """
 
 import copy
+from itertools import pairwise
 
 import torch
 from torch import nn
 from torch.nn import functional
 
 from adapt.errors import SimadaptError
+from adapt.rsr.segmenters import NetworkFactory
+from adapt.storage import Stored
 
 STRIDE = 16
 INPUT_CHANNELS = 5
@@ -109,10 +112,11 @@ def channels_last(network: nn.Module) -> nn.Module:
 def for_inference(network: nn.Module) -> nn.Module:
     """A faster copy, with each batch normalisation folded into the convolution before it."""
     network = copy.deepcopy(network).eval()
-    for block in [module for module in network.modules() if isinstance(module, nn.Sequential)]:
-        if isinstance(block[0], nn.Conv2d) and isinstance(block[1], nn.BatchNorm2d):
-            block[0] = nn.utils.fuse_conv_bn_eval(block[0], block[1])
-            del block[1]
+    for block in [module for module in network.modules() if type(module) is nn.Sequential]:
+        for index, (first, second) in enumerate(pairwise(list(block))):
+            if type(first) is nn.Conv2d and type(second) is nn.BatchNorm2d:
+                block[index] = nn.utils.fuse_conv_bn_eval(first, second)
+                block[index + 1] = nn.Identity()
     return channels_last(network)
 
 
@@ -130,4 +134,31 @@ def _fetch(source: str) -> dict[str, torch.Tensor]:
         ) from error
 
 
-NETWORKS: dict[str, type[SmallFcn] | type[Vgg16Fcn]] = {"small": SmallFcn, "vgg16": Vgg16Fcn}
+NETWORKS: dict[str, NetworkFactory] = {"small": SmallFcn, "vgg16": Vgg16Fcn}
+
+
+def build_network(name: str, n_classes: int, own: NetworkFactory | None = None) -> nn.Module:
+    """An untrained network: one of `NETWORKS`, or for the name ``own`` what `own` builds."""
+    if name in NETWORKS:
+        return NETWORKS[name](n_classes)
+    if own is None:
+        raise SimadaptError("the segmenter's network is your own: give +own_network._target_=")
+    size = (4 * STRIDE, 6 * STRIDE)
+    try:
+        network = own(n_classes)
+        shape = tuple(network.eval()(torch.zeros(1, INPUT_CHANNELS, *size)).shape)
+    except (TypeError, RuntimeError, AttributeError) as error:
+        cause = str(error).partition("\n")[0]
+        raise SimadaptError(f"own_network must take (N, 5, H, W) inputs: {cause}") from error
+    if shape != (wanted := (1, n_classes, *size)):
+        raise SimadaptError(f"own_network gave logits of shape {shape}, not {wanted}")
+    return network.train()
+
+
+def load_weights(network: nn.Module, weights: Stored) -> None:
+    """Give `network` the stored arrays of its own names. Any that does not fit is refused."""
+    state = network.state_dict()
+    for name in state.keys() | weights.keys():
+        if name not in state or weights[name].shape != state[name].shape:
+            raise weights.damaged(name, "does not fit the network that the settings describe")
+    network.load_state_dict({name: torch.tensor(weights[name]) for name in state})

@@ -15,12 +15,12 @@ from torch.utils.data import DataLoader, Sampler
 
 from adapt.errors import SimadaptError
 from adapt.rsr.camera import Camera, Frame, resize_nearest
+from adapt.rsr.segmenters import UNLABELLED, NetworkFactory
 from adapt.rsr.segmenters.config import SegmenterConfig
 from adapt.rsr.segmenters.crops import Crops, Example
 from adapt.rsr.segmenters.fcn import FcnSegmenter
 from adapt.rsr.segmenters.inputs import working_images
-from adapt.rsr.segmenters.networks import NETWORKS, STRIDE, Vgg16Fcn, channels_last
-from adapt.rsr.segmenters.protocol import UNLABELLED
+from adapt.rsr.segmenters.networks import STRIDE, Vgg16Fcn, build_network, channels_last
 from adapt.training import fit
 
 _STEPS_PER_EPOCH = 10
@@ -34,15 +34,18 @@ def train_segmenter(
     classes: Sequence[str],
     config: SegmenterConfig | None = None,
     seed: int = 0,
+    own_network: NetworkFactory | None = None,
 ) -> FcnSegmenter:
     """Learn ``masks``, of class ids or ``UNLABELLED``, from ``frames``.
 
     ``camera`` is one for all frames, one for each, or None to learn from colour alone.
     Frames are read once and kept only at the working size, so they may come from a generator.
+    ``own_network`` takes the place of the network that ``config`` names.
     """
     config = config or SegmenterConfig()
     config = replace(
         config,
+        network="own" if own_network else config.network,
         use_depth=config.use_depth and camera is not None,
         crop_px=STRIDE * math.ceil(config.crop_px / STRIDE),
     )
@@ -65,7 +68,7 @@ def train_segmenter(
     threads = 1 if config.network == "small" else None
     with torch.random.fork_rng(devices=[]), threadpool_limits(threads):
         torch.manual_seed(seed)
-        network = NETWORKS[config.network](len(classes))
+        network = build_network(config.network, len(classes), own_network)
         if isinstance(network, Vgg16Fcn):
             network.load_imagenet_weights(config.weights)
         channels_last(network)

@@ -27,9 +27,7 @@ def random_layouts(scene: Scene, task: Task, count: int, rng: np.random.Generato
         if index % 8 == 0:
             prisms = [_invented(task, rng) for _ in range(rng.integers(3))]
         elif index % 8 == 1:
-            prisms = [
-                _post(task, rng) for _ in range(rng.integers(8, 32 if task.dims == 2 else 12))
-            ]
+            prisms = [_post(task, rng) for _ in range(rng.integers(8, task.most_posts))]
         else:
             prisms = [
                 _varied(seen, rng) if seen and rng.random() < 0.4 else _invented(task, rng)

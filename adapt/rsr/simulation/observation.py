@@ -37,14 +37,13 @@ class ViewConfig:
         check_range("view.resolution", self.resolution, 16, 1024)
 
     def build(self) -> View:
+        """The view that these settings name."""
         return PolarView() if self.kind == "polar" else ImageView(self.resolution)
 
     def shape(self, task: Task) -> tuple[int, ...]:
         """The shape of one observation."""
-        space, origin = (
-            FreeSpace(task, Grid((0, 0), 1, (1, 1)), np.zeros(1), 1),
-            np.zeros(task.dims),
-        )
+        space = FreeSpace(task, Grid((0, 0), 1, (1, 1)), np.zeros(1), 1)
+        origin = np.zeros(task.dims)
         return self.build().observe(Situation.single(space, [origin], origin)).shape[1:]
 
 
@@ -72,10 +71,7 @@ class PolarView:
         turned = (came[:, 0] + 1j * came[:, 1]) / axes
         features = [rings, ahead / task.view_m - 1, distance / (2 * task.step_m) - 1]
         features += [turned.real, turned.imag, came[:, 2:]]
-        if task.dims == 3:
-            direction = np.column_stack([ahead, to_goal[:, 2]]) / (distance[:, None] + 1e-9)
-            height = 2 * (situation.positions[:, 2] - task.z[0]) / np.ptp(task.z) - 1
-            features += [direction, to_goal[:, 2] / np.ptp(task.z), height]
+        features += task.height_features(situation.positions, situation.goals)
         return np.clip(np.column_stack(features), -1, 1, dtype=np.float32)
 
     def axes(self, situation: Situation) -> np.ndarray:

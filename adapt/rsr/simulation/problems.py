@@ -18,7 +18,12 @@ _MOST_CELLS = 8_000_000
 
 @dataclass(frozen=True, eq=False)
 class Problems:
-    """A pool of episodes. `blocked` marks those whose straight line hits an obstacle."""
+    """A pool of episodes. `blocked` marks those whose straight line hits an obstacle.
+
+    Attributes:
+        layouts, blocked: (N,); the first says which layout of `space` each is in.
+        starts, goals: (N, dims) in metres.
+    """
 
     space: FreeSpace
     layouts: np.ndarray
@@ -70,8 +75,7 @@ def joined_pairs(space: FreeSpace, layout: int, rng: np.random.Generator) -> np.
     cells = rng.integers(len(regions), size=(2, _PAIRS_A_LAYOUT))
     points = top[free][cells]
     points[..., :2] += rng.uniform(-0.5, 0.5, (*cells.shape, 2)) * grid.cell_m
-    if task.dims == 3:  # most of the work is done near the table
-        points[..., 2] = task.z[0] + np.ptp(task.z) * rng.random(cells.shape) ** 2
+    points[..., 2:] = task.random_elevations(cells.shape, rng)
     points = space.clip(points)
     distance = np.linalg.norm(points[1] - points[0], axis=-1)
     keep = (space.clearance(points, layout) >= 0).all(axis=0) & np.equal(*regions[cells])

@@ -6,7 +6,10 @@ from adapt.rsr.simulation.synthetic import Situation
 
 
 def paper_reward(before: Situation, after: Situation, collided: np.ndarray) -> np.ndarray:
-    """Equation 6: -10 on meeting an obstacle, 0 within delta of the goal, and -d elsewhere."""
+    """Equation 6: -10 on meeting an obstacle, 0 within delta of the goal, and -d elsewhere.
+
+    Here d is the distance to the goal in metres. `collided` and the result are (N,).
+    """
     d = after.distances
     return np.where(collided, -10.0, np.where(d <= after.space.task.arrival_m, 0.0, -d))
 

@@ -4,6 +4,7 @@ from copy import replace
 from dataclasses import dataclass, field
 
 import numpy as np
+from gymnasium.spaces import Box
 
 from adapt.errors import check_choice, check_range
 from adapt.rsr.simulation.observation import View, ViewConfig, moves
@@ -64,6 +65,12 @@ class Simulation:
         )
         self.reset(np.arange(copies))
 
+    def spaces(self) -> tuple[Box, Box]:
+        """The observation space and the action space of one copy."""
+        shape = self.view.observe(self.situation[np.arange(1)]).shape[1:]
+        observations = Box(0, 255, shape, np.uint8) if len(shape) == 3 else Box(-1, 1, shape)
+        return observations, Box(-1, 1, (self.task.dims,))
+
     def reset(self, copies: np.ndarray) -> None:
         """Start new episodes in the copies with these indices."""
         pool, now = self.problems, self.situation
@@ -74,10 +81,14 @@ class Simulation:
         self.blocked[copies] = pool.blocked[drawn]
 
     def observe(self) -> np.ndarray:
+        """What the policy sees in each copy, (copies, ...)."""
         return self.view.observe(self.situation)
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Move every copy. Gives the rewards, which copies arrived, and which ran out of time."""
+        """Move every copy. Gives the rewards, which copies arrived, and which ran out of time.
+
+        `actions` is (copies, dims) in [-1, 1], and each result is (copies,).
+        """
         before, space = self.situation, self.situation.space
         move = moves(self.view, before, actions)
         spread = self.config.slip * np.linalg.norm(move, axis=-1, keepdims=True)

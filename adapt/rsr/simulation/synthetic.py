@@ -32,6 +32,7 @@ class Situation:
 
     @property
     def positions(self) -> np.ndarray:
+        """Where each agent is now, (N, dims) in metres."""
         return self.trails[:, 0]
 
     @property
@@ -44,10 +45,7 @@ class Situation:
 
 
 def synthetic_images(situation: Situation, width: int, height: int, frames: int = 1) -> np.ndarray:
-    """The newest `frames` images, (N, frames, 3, height, width) uint8, with +y up.
-
-    In space, brightness gives the height that one flat image would leave ambiguous.
-    """
+    """The newest `frames` images, (N, frames, 3, height, width) uint8, with +y up."""
     space, task = situation.space, situation.space.task
     low, high = space.grid.bounds
     x = low[0] + (np.arange(width) + 0.5) / width * (high[0] - low[0])
@@ -55,8 +53,7 @@ def synthetic_images(situation: Situation, width: int, height: int, frames: int 
     rows, columns, _ = space.grid.cells(np.stack(np.meshgrid(x, y), axis=-1))
 
     def shade(z: np.ndarray) -> np.ndarray:
-        level = np.minimum(z / task.z[1], 1) if task.dims == 3 else np.ones_like(z)
-        return (63 + 192 * level).astype(np.uint8)
+        return (63 + 192 * task.brightness(z)).astype(np.uint8)
 
     def discs(centers: np.ndarray, radius_m: float) -> np.ndarray:
         centers = centers.astype(np.float32)[..., None, None, :]

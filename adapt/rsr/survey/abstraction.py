@@ -1,16 +1,16 @@
 """The paper's simplification of a segmented frame: two balls, and the obstacles whole."""
 
-from copy import replace
-
 import cv2
 import numpy as np
 
 from adapt.rsr.camera import Camera
-from adapt.rsr.perception.balls import find_ball
-from adapt.rsr.scene import Ball, Scene
+from adapt.rsr.perception import of_classes
+from adapt.rsr.perception.balls import find_balls, lower_end, place_agent
+from adapt.rsr.perception.denoising import smooth
+from adapt.rsr.scene import Scene
+from adapt.rsr.segmenters.geometric import without_support
 from adapt.rsr.survey.config import SurveyConfig
 from adapt.rsr.survey.rasters import choose_grid, obstacle_heights, seen_bare, unseen_heights
-from adapt.rsr.survey.semantics import of_classes
 
 _BLIND = 0.025
 """The height that a camera's noise can hide, per metre of depth."""
@@ -26,18 +26,27 @@ def abstract_scene(
 ) -> Scene:
     """The scene of a ``mask``. ``standing`` marks the pixels that rise from the plane z = 0.
 
-    A cell is free only if the camera sees the support in it. So shadows, holes in the depth and
-    the drop past a table's edge are all unseen.
+    A cell is free only if the camera sees the support in it. So shadows, holes in the depth, depth
+    below the plane and the drop past a table's edge are all unseen.
+
+    Args:
+        depth: (H, W) in metres, despeckled.
+        camera: placed over the plane.
+        mask, standing: (H, W), of ids of ``classes`` and of bool.
     """
+    doubtful, depth = without_support(depth, camera), smooth(depth)
     points, roles = camera.back_project(depth), config.roles(classes)
     heights = points[..., 2]
     support = _broad(np.abs(heights) < _BLIND / 2 * depth)
     distance_m = float(np.median(depth[support]))
     blind_m = max(_BLIND * distance_m, config.min_height_m)
-    agent, target = (
-        _ball(points, of_classes(mask, classes, [name]), blind_m, name) if name else None
-        for name in (roles.agent, roles.target)
-    )
+    agent = target = None
+    region = of_classes(mask, classes, [roles.agent])
+    for ball in find_balls(points, region, blind_m, roles.agent or "")[:1]:
+        agent = place_agent(ball, points, region, blind_m)
+    region = of_classes(mask, classes, [roles.target])
+    for ball in find_balls(points, region, blind_m, roles.target or "")[:1]:
+        target = lower_end(ball, points, region) or ball
     balls = [ball for ball in (agent, target) if ball]
 
     marked = of_classes(mask, classes, roles.obstacles)
@@ -50,9 +59,11 @@ def abstract_scene(
     things, pixel_m = np.vstack([obstacles, *around_balls]), distance_m / camera.matrix[0, 0]
     grid = choose_grid(points[support][::4], things, pixel_m, (config.x, config.y), config.cell_m)
 
-    bare = seen_bare(grid, camera, (np.abs(heights) < blind_m) & ~solid)
+    bare = seen_bare(grid, camera, (np.abs(heights) < blind_m) & ~solid, doubtful)
     tops = obstacle_heights(grid, obstacles, ~_smeared(heights, blind_m)[kept], bare, pixel_m)
     tallest_m = min(float(heights[standing].max(initial=10 * blind_m)), config.max_height_m)
+    # Glass bends a ray to just below the plane. One that goes on much further passes an edge.
+    depth = np.where((heights < -blind_m) & (heights > -10 * blind_m), np.float32(0), depth)
     unseen = unseen_heights(grid, depth, camera, blind_m, tallest_m) * (~bare & (tops == 0))
     for ball in balls:  # each hides its own place, which is free all the same
         away_m = np.linalg.norm(grid.centers() - ball.center_m[:2], axis=-1)
@@ -60,17 +71,6 @@ def abstract_scene(
         beneath_m = ball.center_m[2] - 2 * ball.radius_m
         unseen[own] = np.minimum(unseen[own], beneath_m if beneath_m >= 2 * ball.radius_m else 0)
     return Scene(grid, tops, unseen, agent, target, classes)
-
-
-def _ball(points: np.ndarray, region: np.ndarray, flat_m: float, name: str) -> Ball | None:
-    """The ball of an object on the plane, or of the lower end of one in the air, like a gripper."""
-    ball = find_ball(points, region, flat_m, name)
-    if ball is None:
-        return None
-    lowest_m = float(np.nanpercentile(points[region, 2], 5))
-    if lowest_m < 3 * ball.radius_m:
-        return ball
-    return replace(ball, center_m=np.append(ball.center_m[:2], lowest_m + ball.radius_m))
 
 
 def _smeared(heights: np.ndarray, blind_m: float) -> np.ndarray:

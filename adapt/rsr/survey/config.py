@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from adapt.errors import SimadaptError, check_choice, check_range
+from adapt.errors import check_choice, check_range
 from adapt.rsr.perception import RoleConfig
 from adapt.rsr.perception.support import SUPPORTS
+from adapt.rsr.scene import check_span
 
 
 @dataclass
@@ -12,7 +13,8 @@ class SurveyConfig(RoleConfig):
     """How a frame becomes a scene.
 
     Attributes:
-        support: of parallel planes, take the ``largest`` or the ``lowest``.
+        support: of parallel planes, take the ``largest`` or the ``lowest``. Of a floor and a
+            wall that cannot be told apart, take the one that is ``near`` or ``far``.
         min_height_m: lower things are no obstacles, unless they are labelled as such.
         max_height_m: points above this, such as the ceiling's, are left out.
         x, y: the scene's extent as [low, high]; by default the plane that is in view.
@@ -33,5 +35,5 @@ class SurveyConfig(RoleConfig):
         if self.cell_m is not None:
             check_range("cell_m", self.cell_m, 1e-3, 1)
         for key, span in (("x", self.x), ("y", self.y)):
-            if span is not None and not (len(span) == 2 and -1e3 <= span[0] < span[1] <= 1e3):
-                raise SimadaptError(f"{key} must be [low,high] in metres, not {span}")
+            if span is not None:
+                check_span(key, span)

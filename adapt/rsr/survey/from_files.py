@@ -15,7 +15,7 @@ from adapt.rsr.readers.frames import read_frame
 from adapt.rsr.readers.labelme import labelme_classes
 from adapt.rsr.readers.labels import checked_classes, find_classes, read_classes, read_labels
 from adapt.rsr.scene import scene_to_mjcf
-from adapt.rsr.segmenters import Segmenter
+from adapt.rsr.segmenters import NetworkFactory, Segmenter
 from adapt.rsr.survey.config import SurveyConfig
 from adapt.rsr.survey.overlay import draw_overlay
 from adapt.rsr.survey.survey import FixedMask, Survey, survey_frame
@@ -59,7 +59,7 @@ class FilesConfig(SurveyConfig, SensorConfig):
             raise SimadaptError(f"give {' and '.join(missing)}, or take the frame from a bag=")
 
 
-def survey_files(config: FilesConfig) -> Survey:
+def survey_files(config: FilesConfig, own_network: NetworkFactory | None = None) -> Survey:
     """Read the frame, its calibration, and any pose and labels, and build the scene."""
     if config.bag:
         frame, camera = read_bag_frame(
@@ -68,7 +68,7 @@ def survey_files(config: FilesConfig) -> Survey:
     else:
         frame, camera = read_frame(str(config.rgb), str(config.depth), str(config.camera), config)
     pose = read_pose(config.pose) if config.pose else None
-    return survey_frame(frame, camera, pose, _segmenter(config, frame), config)
+    return survey_frame(frame, camera, pose, _segmenter(config, frame, own_network), config)
 
 
 def write_survey(survey: Survey, out: Path) -> None:
@@ -80,11 +80,11 @@ def write_survey(survey: Survey, out: Path) -> None:
     save_png(out / "overlay.png", draw_overlay(survey))
 
 
-def _segmenter(config: FilesConfig, frame: Frame) -> Segmenter | None:
+def _segmenter(config: FilesConfig, frame: Frame, own: NetworkFactory | None) -> Segmenter | None:
     if config.segmenter:
         from adapt.rsr.segmenters.fcn import FcnSegmenter
 
-        return FcnSegmenter.load(Path(config.segmenter))
+        return FcnSegmenter.load(Path(config.segmenter), own)
     if not config.mask:
         return None
     path = Path(config.mask).absolute()

@@ -23,17 +23,11 @@ def draw_overlay(survey: Survey) -> np.ndarray:
     scale = _WIDTH / max(rows, columns)
     size = max(1, round(columns * scale)), max(1, round(rows * scale))
     frame, camera = survey.frame.resized(*size), survey.support.camera.resized(*size)
-    scene, mask, heights = (
-        survey.scene,
-        resize_nearest(survey.mask, *size),
-        camera.heights(frame.depth),
-    )
+    scene, mask = survey.scene, resize_nearest(survey.mask, *size)
+    heights = camera.heights(frame.depth)
     distance_m = float(np.nanmedian(survey.frame.depth))
     spacing_m = float(_SPACINGS_M[np.abs(np.log(_SPACINGS_M * 8 / distance_m)).argmin()])
-    colours, roles = painting.CLASS_COLOURS.copy(), survey.roles
-    by_role = {roles.agent: AGENT, roles.target: TARGET} | dict.fromkeys(roles.ignored, GREY)
-    colours[: len(scene.classes)] = [by_role.get(name, OBSTACLE) for name in scene.classes]
-
+    colours = survey.roles.colours(scene.classes)
     view = painting.tint(frame.rgb, mask, colours)
     bare = (mask == 0) & (np.abs(heights) < 0.02 * distance_m)
     view[_grid_lines(camera, spacing_m) & bare] = _YELLOW

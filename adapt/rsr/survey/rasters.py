@@ -9,7 +9,6 @@ from adapt.errors import SimadaptError
 from adapt.rsr.camera import Camera, fill_small_holes
 from adapt.rsr.perception.height_memory import HeightMemory
 from adapt.rsr.scene import Grid
-from adapt.rsr.task import Manipulation
 
 MAX_CELLS = 1_000_000
 _CELLS_M = np.array([0.002, 0.005, 0.01, 0.02, 0.025, 0.05, 0.1, 0.2, 0.5, 1.0])
@@ -47,12 +46,16 @@ def choose_grid(
     return grid
 
 
-def seen_bare(grid: Grid, camera: Camera, bare: np.ndarray) -> np.ndarray:
-    """The cells in which the camera sees a ``bare`` pixel of the support."""
+def seen_bare(grid: Grid, camera: Camera, bare: np.ndarray, doubtful: np.ndarray) -> np.ndarray:
+    """The cells that show a ``bare`` pixel of the support and no ``doubtful`` one; each (H, W)."""
     pixels = camera.project(np.dstack([grid.centers(), np.zeros(grid.shape)]))
     pixels = np.nan_to_num(pixels, nan=-1).clip(-1, 1e4).astype(np.float32)
     looked_at = cv2.remap(bare.view(np.uint8), pixels[..., 0], pixels[..., 1], cv2.INTER_NEAREST)
-    return _closed(looked_at, 3) > 0  # a sensor drops single pixels everywhere
+    cells = _closed(looked_at, 3) > 0  # a sensor drops single pixels everywhere
+    rays = camera.rays[doubtful & (camera.rays[..., 2] < -1e-3)]
+    rows, columns, inside = grid.cells(camera.position - rays * (camera.position[2] / rays[:, 2:]))
+    cells[rows[inside], columns[inside]] = False
+    return cells
 
 
 def obstacle_heights(
@@ -65,7 +68,7 @@ def obstacle_heights(
     with few points that are ``sure``.
     """
     raw = grid.height_map(points)
-    heights = np.where(raw > 0, raw, np.where(bare, _closed(raw, 3), _closed(raw, 7)))
+    heights = np.where(bare | (raw > 0), _closed(raw, 3), _closed(raw, 7))
     count, patches = cv2.connectedComponents((heights > 0).view(np.uint8))
     rows, columns, inside = grid.cells(points)
     support = np.bincount(patches[rows, columns][inside & sure].astype(np.intp), minlength=count)
@@ -77,8 +80,7 @@ def unseen_heights(
     grid: Grid, depth: np.ndarray, camera: Camera, blind_m: float, tallest_m: float
 ) -> np.ndarray:
     """How tall something could be in each cell and not be seen, from ``blind_m`` up."""
-    sight = Manipulation(blind_m=blind_m, obstacle_height_m=[0, tallest_m])
-    memory = HeightMemory(sight, grid, camera)
+    memory = HeightMemory(grid, camera, blind_m, tallest_m)
     memory.update(fill_small_holes(depth), np.empty((0, 3)))
     return np.maximum(memory.unseen, np.float32(blind_m))
 

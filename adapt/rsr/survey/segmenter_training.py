@@ -16,7 +16,7 @@ from adapt.rsr.camera import Camera, Frame
 from adapt.rsr.perception.denoising import despeckle
 from adapt.rsr.perception.support import SUPPORTS, find_support
 from adapt.rsr.readers.dataset import LabelledFolder
-from adapt.rsr.segmenters import SegmenterConfig
+from adapt.rsr.segmenters import NetworkFactory, SegmenterConfig
 from adapt.rsr.survey.segmenter_report import Review, review_segmenter
 
 
@@ -45,7 +45,9 @@ class FolderConfig(SensorConfig):
         check_range("seed", self.seed, 0, 2**32)
 
 
-def train_from_folder(config: FolderConfig, out: Path) -> Review:
+def train_from_folder(
+    config: FolderConfig, out: Path, own_network: NetworkFactory | None = None
+) -> Review:
     """Write the segmenter, its scores and its worst frames to ``out``."""
     folder = LabelledFolder.open(config.data)
     calibration = read_calibration(config.camera, config.rectified) if config.camera else None
@@ -78,6 +80,7 @@ def train_from_folder(config: FolderConfig, out: Path) -> Review:
         folder.classes,
         config.model if calibration else replace(config.model, use_depth=False),
         config.seed,
+        own_network,
     )
     segmenter.save(out)
     inputs = "colour and depth" if calibration else "colour alone"

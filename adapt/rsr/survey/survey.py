@@ -1,19 +1,19 @@
 """Lines 2 and 3 of Algorithm 1 on a frame of a real camera."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from adapt.rsr.camera import Camera, Frame
-from adapt.rsr.perception.denoising import despeckle, smooth
-from adapt.rsr.perception.roles import ClassRoles
+from adapt.rsr.perception import Roles, of_classes
+from adapt.rsr.perception.denoising import despeckle
 from adapt.rsr.perception.support import Support, find_support
 from adapt.rsr.scene import Scene
-from adapt.rsr.segmenters import Segmenter
-from adapt.rsr.segmenters.geometric import StandingSegmenter
+from adapt.rsr.segmenters import UNLABELLED, Segmenter
+from adapt.rsr.segmenters.geometric import StandingSegmenter, with_rim
 from adapt.rsr.survey.abstraction import abstract_scene
 from adapt.rsr.survey.config import SurveyConfig
-from adapt.rsr.survey.semantics import merge, of_classes
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class Survey:
     frame: Frame
     mask: np.ndarray
     support: Support
-    roles: ClassRoles
+    roles: Roles
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -60,7 +60,14 @@ def survey_frame(
     segmenter: Segmenter | None = None,
     config: SurveyConfig | None = None,
 ) -> Survey:
-    """The scene in a frame. ``pose`` is camera-to-robot; the camera's own is not used."""
+    """The scene in a frame. `rsr scene` and `rsr run` both build theirs here.
+
+    Args:
+        pose: (4, 4) camera-to-robot; the camera's own is not used. With none, the scene's origin
+            is under the camera.
+        segmenter: finds the agent, the target and obstacles. With none, whatever stands on the
+            plane is an obstacle.
+    """
     config = config or SurveyConfig()
     clean = Frame(frame.rgb, despeckle(frame.depth), frame.time_s)
     support = find_support(clean.depth, camera, pose, config.support)
@@ -69,8 +76,8 @@ def survey_frame(
     classes = tuple(dict.fromkeys([*(segmenter or geometry).classes, "obstacle"]))
     roles = config.roles(classes)
     if segmenter:
-        mask = merge(standing, segmenter(frame, camera), classes, roles)
-    scene = abstract_scene(smooth(clean.depth), camera, mask, standing > 0, classes, config)
+        mask = _merge(standing, segmenter(frame, camera), classes, roles)
+    scene = abstract_scene(clean.depth, camera, mask, standing > 0, classes, config)
     warnings = [support.warning] if support.warning else []
     for key, name, ball in (
         ("agent", roles.agent, scene.agent),
@@ -79,3 +86,20 @@ def survey_frame(
         if name and not ball and (getattr(config, key) or of_classes(mask, classes, [name]).any()):
             warnings.append(f"The {key} ({name}) has too few pixels with depth, and is left out.")
     return Survey(scene, clean, mask, support, roles, warnings)
+
+
+def _merge(
+    standing: np.ndarray, labels: np.ndarray, classes: Sequence[str], roles: Roles
+) -> np.ndarray:
+    """The labels, with class ``obstacle`` added where geometry has the say.
+
+    It has the say on unlabelled pixels, and on the background too if the labels mark no obstacle.
+    Labels that do mark obstacles follow the paper: the rest is background, to be dropped.
+    """
+    undecided = labels == UNLABELLED
+    if not of_classes(labels, classes, roles.obstacles).any():
+        undecided |= labels == 0
+    # No outline is exact, and the rim of the agent must not become a wall around it.
+    passable = of_classes(labels, classes, [n for n in classes[1:] if n not in roles.obstacles])
+    found = (standing > 0) & ~with_rim(passable)
+    return np.where(undecided, found * np.uint8(list(classes).index("obstacle")), labels)

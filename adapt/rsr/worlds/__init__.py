@@ -1,4 +1,5 @@
-"""A second, richer MuJoCo simulation that stands in for the real world.
+"""The test world: a second, richer MuJoCo simulation that stands in for the real one.
 
-The pipeline imports nothing from here. It is handed labelled images, then readings.
+Others use `world.World`, which gives labelled images and `episode.Episode`s, and `config`. What
+runs on a robot imports nothing from here: it is handed labelled images, then readings.
 """

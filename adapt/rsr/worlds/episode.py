@@ -17,19 +17,19 @@ _SETTLING_S = 0.6
 
 @dataclass(frozen=True, eq=False)
 class Episode(Layout):
-    """A layout that can be played any number of times, with the same noise each time."""
+    """A layout that can be played any number of times, with the same noise each time.
+
+    Attributes:
+        calibration: the camera as the pipeline is told of it, which is slightly wrong.
+        roles: the instruction, as `rsr deploy` takes it. Targets not chosen are obstacles.
+    """
 
     index: int
     task: Task
     sensor: Sensor
     calibration: Camera
-    agent: str
+    roles: Roles
     noise_seed: int
-
-    @property
-    def roles(self) -> Roles:
-        """The instruction: it names the chosen target."""
-        return Roles(self.agent, self.target)
 
     def begin(self) -> tuple[StandInRobot, Physics]:
         """The robot to hand to the pipeline, and the truth to keep from it."""

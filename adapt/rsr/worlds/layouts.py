@@ -8,7 +8,7 @@ import numpy as np
 from adapt.rsr.planning import FreeSpace
 from adapt.rsr.simulation.problems import joined_pairs
 from adapt.rsr.task import Task
-from adapt.rsr.worlds.machine import Machine, Setting
+from adapt.rsr.worlds.machine import Lab, Machine
 from adapt.rsr.worlds.model import build_model
 from adapt.rsr.worlds.physics import Physics
 from adapt.rsr.worlds.props import Prop
@@ -35,25 +35,23 @@ class Layout:
     blocked: bool
 
 
-def try_layout(
-    task: Task, setting: Setting, must_block: bool, rng: np.random.Generator
-) -> Layout | None:
+def try_layout(task: Task, lab: Lab, must_block: bool, rng: np.random.Generator) -> Layout | None:
     """One attempt, which gives None if what it drew will not do."""
-    props = setting.surroundings(task, rng)
+    props = lab.surroundings(task, rng)
     heights = np.max([p.height_map(task.grid) for p in props if p.label == "obstacle"], axis=0)
-    starts, places, likely_blocked = _starts_and_places(task, setting, heights, rng)
+    starts, places, likely_blocked = _starts_and_places(task, lab, heights, rng)
     choices = np.flatnonzero(likely_blocked | (not must_block))
     if not len(choices):
         return None
     start, xy = starts[choices[0]], places[choices[0]]
-    targets = setting.targets(task, xy, places, rng)
+    targets = lab.targets(task, xy, places, rng)
     if not targets:
         return None
     top = max(part.pos[2] + part.size[2] for part in targets[0].parts)
     goal = np.append(xy, top / 2 + task.goal_height_m)[: task.dims]
 
-    machine = setting.machine(rng)
-    model = build_model(setting.mount, machine.mjcf(), props + targets, rng)
+    machine = lab.machine(rng)
+    model = build_model(lab.mount, machine.mjcf(), props + targets, rng)
     physics = Physics(model, machine, start)
     if physics.place(goal) or physics.place(start) or not _in_view(physics, targets[0]):
         return None
@@ -65,10 +63,10 @@ def try_layout(
 
 
 def _starts_and_places(
-    task: Task, setting: Setting, heights: np.ndarray, rng: np.random.Generator
+    task: Task, lab: Lab, heights: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Starts, the (x, y) of a target that each can get to, and a guess at which are blocked."""
-    roomy = FreeSpace(task, task.grid, heights, task.agent_radius_m + setting.room_m)
+    roomy = FreeSpace(task, task.grid, heights, task.agent_radius_m + lab.room_m)
     starts, places = joined_pairs(roomy, 0, rng)
     places[:, 2:] = roomy.radius_m + 1e-3  # a toy needs room all the way down
     apart = np.linalg.norm((places - starts)[:, :2], axis=-1) > 5 * task.tolerance_m

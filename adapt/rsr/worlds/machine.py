@@ -26,7 +26,7 @@ class Machine(Protocol):
         """What its encoders say, once every control step."""
 
 
-class Setting(Protocol):
+class Lab(Protocol):
     """A room or a table, with its camera and its robot."""
 
     classes: ClassVar[tuple[str, ...]]
@@ -35,7 +35,8 @@ class Setting(Protocol):
     room_m: ClassVar[float]
     """The space that the agent has to spare at the start, at the goal, and along some route."""
 
-    def machine(self, rng: np.random.Generator) -> Machine: ...
+    def machine(self, rng: np.random.Generator) -> Machine:
+        """A new robot, with errors of its own."""
 
     def surroundings(self, task: Task, rng: np.random.Generator) -> list[Prop]:
         """Walls, clutter, and one to three props labelled `obstacle`."""

@@ -27,9 +27,11 @@ class Physics:
 
     @property
     def position(self) -> np.ndarray:
+        """Where the agent truly is, (dims,) in metres."""
         return self.data.site("agent").xpos[: self._dims].copy()
 
     def label(self, geom: int) -> str:
+        """The class of the geom with this id."""
         return self.model.body(self.model.geom_bodyid[geom]).name.partition("/")[0]
 
     def place(self, position: np.ndarray) -> bool:

@@ -54,10 +54,12 @@ class Prop:
 
 
 def numbers(values: Any) -> str:
+    """A vector as the text of an MJCF attribute."""
     return " ".join(f"{value:.6g}" for value in values)
 
 
 def plain(*rgb: float) -> str:
+    """The MJCF attribute for a colour, each channel from 0 to 1."""
     return f'rgba="{numbers(rgb)} 1"'
 
 
@@ -68,6 +70,7 @@ def textured(rng: np.random.Generator, tint: float = 0.0) -> str:
 
 
 def standing(shape: str, half_x: float, half_y: float, height: float, look: str) -> Part:
+    """A part that rests on the plane. Lengths are in metres."""
     return Part(shape, (half_x, half_y, height / 2), (0, 0, height / 2), look)
 
 

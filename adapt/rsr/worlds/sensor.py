@@ -25,6 +25,7 @@ class Mount:
 
     @property
     def camera_to_robot(self) -> np.ndarray:
+        """The true pose of the optical frame, (4, 4)."""
         forward = _unit(np.subtract(self.looks_at, self.position))
         right = _unit(np.cross(forward, (0, 0, 1)))
         pose = np.eye(4)
@@ -32,6 +33,7 @@ class Mount:
         return pose
 
     def mjcf(self) -> str:
+        """The camera as an MJCF element."""
         right, down = self.camera_to_robot[:3, :2].T
         return (
             f'<camera pos="{numbers(self.position)}" xyaxes="{numbers([*right, *-down])}" '
@@ -39,6 +41,7 @@ class Mount:
         )
 
     def camera(self, width: int, height: int) -> Camera:
+        """The true calibration, for images of this many pixels."""
         focal = height / 2 / np.tan(np.radians(self.field_of_view_deg) / 2)
         matrix = np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]])
         return Camera(matrix, width, height, self.camera_to_robot)
@@ -83,6 +86,7 @@ class Sensor:
         return renderer
 
     def frame(self, model: mujoco.MjModel, data: mujoco.MjData, rng: np.random.Generator) -> Frame:
+        """What the camera sees now, with noise and holes; depth is rounded to millimetres."""
         config, renderer = self._config, self._look(model, data)
         renderer.disable_depth_rendering()
         renderer.disable_segmentation_rendering()

@@ -6,19 +6,21 @@ import numpy as np
 
 from adapt.errors import SimadaptError
 from adapt.rsr.camera import Frame
+from adapt.rsr.perception import RoleConfig
 from adapt.rsr.task import Task
 from adapt.rsr.worlds.config import WorldConfig
 from adapt.rsr.worlds.episode import Episode
 from adapt.rsr.worlds.labs.room import Room
 from adapt.rsr.worlds.labs.table import Table
 from adapt.rsr.worlds.layouts import try_layout
-from adapt.rsr.worlds.machine import Setting
+from adapt.rsr.worlds.machine import Lab
 from adapt.rsr.worlds.model import build_assets
 from adapt.rsr.worlds.physics import Physics
 from adapt.rsr.worlds.sensor import Sensor, miscalibrated
 
 SPLITS = ("training", "validation", "evaluation")
 _ATTEMPTS = 500
+_LABS: dict[str, Lab] = {"base": Room(), "arm": Table()}
 
 
 class World:
@@ -26,9 +28,9 @@ class World:
 
     def __init__(self, task: Task, config: WorldConfig, seed: int) -> None:
         self.task, self.config, self.seed = task, config, seed
-        self.setting: Setting = Room() if task.dims == 2 else Table()
-        self.classes, self.targets = self.setting.classes, self.setting.classes[3:]
-        true_camera = self.setting.mount.camera(config.camera.width, config.camera.height)
+        self.lab: Lab = _LABS[task.robot]
+        self.classes, self.targets = self.lab.classes, self.lab.classes[3:]
+        true_camera = self.lab.mount.camera(config.camera.width, config.camera.height)
         self.calibration = miscalibrated(true_camera, config.camera, self.rng(0))
         self._sensors: dict[str, Sensor] = {}
 
@@ -44,9 +46,7 @@ class World:
     def episode(self, index: int, split: str = "evaluation") -> Episode:
         """The same episode for the same arguments. Those of even index are blocked."""
         rng = self.rng(2, SPLITS.index(split), index)
-        attempts = (
-            try_layout(self.task, self.setting, index % 2 == 0, rng) for _ in range(_ATTEMPTS)
-        )
+        attempts = (try_layout(self.task, self.lab, index % 2 == 0, rng) for _ in range(_ATTEMPTS))
         if not (layout := next(filter(None, attempts), None)):
             raise SimadaptError("no episode fits the stand-in world: check task.x, y, z, horizon")
         return Episode(
@@ -55,7 +55,7 @@ class World:
             task=self.task,
             sensor=self._sensor(split),
             calibration=self.calibration,
-            agent=self.classes[1],
+            roles=RoleConfig(self.classes[1], layout.target).roles(self.classes),
             noise_seed=int(rng.integers(2**63)),
         )
 
@@ -75,7 +75,7 @@ class World:
     def _sensor(self, split: str) -> Sensor:
         if split not in self._sensors:
             rng = self.rng(1, SPLITS.index(split))
-            assets = build_assets(self.setting.mount, rng)
+            assets = build_assets(self.lab.mount, rng)
             self._sensors[split] = Sensor(assets, self.config.camera, rng)
         return self._sensors[split]
 

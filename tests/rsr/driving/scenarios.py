@@ -12,6 +12,7 @@ from types import SimpleNamespace
 
 import cv2
 import numpy as np
+from contract import check_robot
 
 from adapt.errors import SimadaptError
 from adapt.ros.node import message_type, start_node, wait_until
@@ -122,6 +123,8 @@ def sending(command, then=lambda robot: None):
 def on_the_wall_clock():
     gentle = ControlConfig(base=BaseConfig(0.25, 1.0), arm=ArmConfig(speed_limit_rad_s=0.5))
     return {
+        "base contract": scenario(lambda robot: check_robot(robot, TASK)),
+        "arm contract": scenario(lambda robot: check_robot(robot, Manipulation()), Manipulation()),
         "stale frames": scenario(driving(lambda: faults.add(TOPICS.depth), stale_s=1)),
         "stale odometry": scenario(driving(lambda: faults.add(TOPICS.odometry)), watchdog_s=1),
         "lost agent": scenario(driving(lambda: faults.add("hidden"), lost_s=1)),

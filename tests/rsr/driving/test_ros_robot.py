@@ -54,3 +54,9 @@ def test_a_simulated_clock_is_waited_for_and_named_if_it_never_starts(ros):
     assert results["starts late"]["error"] == ""
     assert 1000 in results["starts late"]["heard"]
     assert "nothing came on /clock" in results["never starts"]["error"]
+
+
+@pytest.mark.parametrize("kind", ["base", "arm"])
+def test_a_ros_robot_meets_the_contract_and_a_stop_drops_its_command(results, kind):
+    assert results[f"{kind} contract"]["error"] == ""
+    assert not np.any(results[f"{kind} contract"]["heard"])

@@ -18,10 +18,10 @@ def view():
     The camera is 0.6 m above z = 0 and looks along +x. `boxes` says which each pixel shows.
     """
 
-    def cast(boxes=(TABLE, TALL, LOW), pitch_deg=48, noise_m=0.001, k1=0.0):
+    def cast(boxes=(TABLE, TALL, LOW), pitch_deg=48, noise_m=0.001, k1=0.0, roll_deg=0):
         matrix = np.array([[290, 0, 171.0], [0, 285, 112.0], [0, 0, 1]])
         pose = np.eye(4)
-        turn = Rotation.from_euler("ZX", [-90, -90 - pitch_deg], degrees=True)
+        turn = Rotation.from_euler("ZXZ", [-90, -90 - pitch_deg, roll_deg], degrees=True)
         pose[:3] = np.c_[turn.as_matrix(), [0, 0, 0.6]]
         v, u = np.mgrid[:240, :320]
         ideal = bent = np.dstack([(u - 171) / 290, (v - 112) / 285]) + 1e-9

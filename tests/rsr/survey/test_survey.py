@@ -166,3 +166,40 @@ def test_a_gripper_in_the_air_does_not_vouch_for_the_shadow_beneath_it(view):
     scene = survey_frame(seen.frame, seen.camera, segmenter=labels).scene
     assert scene.agent.center_m == pytest.approx([0.72, -0.17, 0.27], abs=0.01)
     assert 0.14 < at(scene, scene.unseen, 0.72, -0.17) < 0.24
+
+
+@pytest.mark.parametrize(
+    ("pitch_deg", "roll_deg", "wall"),
+    [
+        (65, 90, ((0.25, -5, 0), (2, 5, 3))),
+        (90, 0, ((-5, 0.08, 0), (5, 2, 3))),
+        (20, -90, ((1.1, -5, 0), (2, 5, 3))),
+    ],
+)
+def test_a_wall_beside_a_turned_camera_is_never_the_floor(view, pitch_deg, roll_deg, wall):
+    seen = view([view.table, wall], pitch_deg, roll_deg=roll_deg)
+
+    def height_m(pose=None, support="largest"):
+        config = SurveyConfig(support=support)
+        return survey_frame(seen.frame, seen.camera, pose, None, config).support.camera.position[2]
+
+    with pytest.raises(SimadaptError, match="cannot be told from a wall"):
+        height_m()
+    assert height_m(seen.pose) == pytest.approx(0.6, abs=0.005)
+    assert height_m(support="near" if pitch_deg == 20 else "far") == pytest.approx(0.6, abs=0.005)
+
+
+def test_a_box_is_no_wall_to_a_camera_that_looks_straight_down(view):
+    seen = view([view.table, ((0.1, -0.1, 0), (0.2, 0.1, 0.15))], pitch_deg=90)
+    assert len(survey_frame(seen.frame, seen.camera).scene.obstacles) == 1
+
+
+@pytest.mark.parametrize("added_m", [np.nan, 0.006, 0.05])
+@pytest.mark.parametrize("width_px", [4, 30])
+def test_glass_whose_depth_is_missing_or_below_the_plane_is_not_free(view, added_m, width_px):
+    seen, glass = view([view.table]), np.s_[120:160, 150 : 150 + width_px]
+    places = seen.camera.placed(seen.pose).back_project(seen.frame.depth)[glass][1:-1]
+    seen.frame.depth[glass] += added_m
+    scene = survey_frame(seen.frame, seen.camera).scene
+    assert scene.blocked[scene.grid.cells(places)[:2]].all()
+    assert at(scene, scene.blocked, 0.5, 0.2) == 0

@@ -1,4 +1,4 @@
-"""Navigation's setting: a walled room, with a marker on the floor as the target."""
+"""Navigation's lab: a walled room, with a marker on the floor as the target."""
 
 from typing import ClassVar
 
@@ -11,6 +11,8 @@ from adapt.rsr.worlds.sensor import Mount
 
 
 class Room:
+    """The `Lab` of a base: a TurtleBot 2 among one to three obstacles, seen from 4 m up."""
+
     classes: ClassVar[tuple[str, ...]] = ("background", "robot", "obstacle", "target")
     mount: ClassVar[Mount] = Mount((0, -1.2, 4.0), (0, -0.13, 0), 58)
     room_m: ClassVar[float] = 0.1

@@ -1,4 +1,4 @@
-"""Manipulation's setting: a table with four toys, of which one is the target."""
+"""Manipulation's lab: a table with four toys, of which one is the target."""
 
 from typing import ClassVar
 
@@ -41,6 +41,8 @@ _TOY_SPACING_M = 0.11
 
 
 class Table:
+    """The `Lab` of an arm: a UR5 among one to three obstacles, seen from across the table."""
+
     classes: ClassVar[tuple[str, ...]] = ("background", "gripper", "obstacle", *_TOYS)
     mount: ClassVar[Mount] = Mount((1.05, 0, 1.05), (0.46, 0, 0.08), 43)
     room_m: ClassVar[float] = 0.03

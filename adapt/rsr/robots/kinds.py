@@ -1,0 +1,23 @@
+"""The kinds of robot that `Task.robot` can name, each with its settings and its drive."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from adapt.rsr.robots.arm import ArmConfig, ArmDrive
+from adapt.rsr.robots.base import BaseConfig, BaseDrive
+from adapt.rsr.robots.drive import Drive
+from adapt.rsr.task import Task
+
+
+@dataclass
+class DriveConfig:
+    """The limits and lengths of each kind. Only those of the task's robot are used."""
+
+    base: BaseConfig = field(default_factory=BaseConfig)
+    arm: ArmConfig = field(default_factory=ArmConfig)
+
+
+DRIVES: dict[str, Callable[[Task, DriveConfig], Drive]] = {
+    "base": lambda task, config: BaseDrive(task, config.base),
+    "arm": lambda task, config: ArmDrive(task, config.arm),
+}
