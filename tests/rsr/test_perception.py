@@ -42,7 +42,8 @@ def test_one_frame_gives_the_agent_the_target_and_the_obstacles(world, task, tru
         tops = _true_heights(truth, task.grid)
         near = np.ones((5, 5), bool)
         assert not scene.heights[~ndimage.binary_dilation(tops > 0, near)].any()  # no clutter
-        solid = ndimage.binary_erosion(tops > 1.5 * task.blind_m)
+        tops = ndimage.minimum_filter(tops, footprint=ndimage.generate_binary_structure(2, 1))
+        solid = tops > 1.5 * task.blind_m  # a cell inside each edge, a step's too
         assert (scene.blocked[solid] > 0.8 * tops[solid]).all()
 
 

@@ -90,8 +90,9 @@ def connected(connect: Callable[..., Robot], **offered: object) -> Iterator[Robo
     for name in (name for name, value in wanted.items() if value is None):
         raise SimadaptError(f"this robot needs {name}=")
     robot = connect(**wanted)
-    managed = isinstance(robot, contextlib.AbstractContextManager)
-    with robot if managed else contextlib.nullcontext():  # type: ignore[attr-defined]
+    with contextlib.ExitStack() as stack:
+        if isinstance(robot, contextlib.AbstractContextManager):
+            stack.enter_context(robot)
         yield robot
 
 
