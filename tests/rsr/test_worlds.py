@@ -144,9 +144,8 @@ def test_without_egl_a_message_names_the_packages(tmp_path):
 
 
 def test_the_pipeline_cannot_reach_the_stand_in_world_or_mujoco():
-    code = (
-        "import sys, adapt.rsr.deployment, adapt.rsr.training, adapt.rsr.env; print(*sys.modules)"
-    )
+    code = "import sys, adapt.rsr.deployment, adapt.rsr.learning.training, adapt.rsr.env\n"
+    code += "print(*sys.modules)"
     loaded = python(code).stdout.split()
     assert "adapt.rsr.perception" in loaded
     assert not [name for name in loaded if name.startswith(("adapt.rsr.worlds", "mujoco"))]

@@ -62,9 +62,8 @@ class Planner:
     def _nearest(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         distances = distance.cdist(points, self._nodes)
         distances[:, -1] = np.inf
-        return distances.argmin(axis=1), distances.min(
-            axis=1
-        ) <= self.space.radius_m + self._spacing
+        reach_m = self.space.radius_m + self._spacing
+        return distances.argmin(axis=1), distances.min(axis=1) <= reach_m
 
 
 def waypoint(
