@@ -16,7 +16,7 @@ from adapt.throwing.domains.dynamic import MujocoDomain
 from adapt.throwing.domains.kinematic import KinematicDomain
 from adapt.throwing.evaluation import evaluate
 from adapt.throwing.export import aim
-from adapt.throwing.pretraining import SkillConfig, pretrained_policy
+from adapt.throwing.policy.pretraining import SkillConfig, pretrained_policy
 from adapt.throwing.tuning.folder import Tuner, TuningConfig
 
 SEEDS = range(3)

@@ -15,12 +15,14 @@ import mujoco
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from adapt.experiments.runs import spend
+from adapt.methods.catalogue import method_factory
 from adapt.report import format_table
-from adapt.throwing.adaptation import Adaptation, adapt
 from adapt.throwing.domains.config import DomainConfig
 from adapt.throwing.domains.dynamic import MujocoDomain
-from adapt.throwing.methods.catalogue import MethodSettings
-from adapt.throwing.pretraining import SkillConfig, pretrained_policy
+from adapt.throwing.evaluation import ThrowingWorld
+from adapt.throwing.methods import ThrowAdaptation
+from adapt.throwing.policy.pretraining import SkillConfig, pretrained_policy
 from adapt.throwing.tuning.folder import Tuner, TuningConfig
 
 RNG = np.random.default_rng(2027)
@@ -88,8 +90,8 @@ def learning(policy, one_throw):
     domain = MujocoDomain(policy.workspace.arm, DomainConfig())
 
     def run(budget):
-        adaptation = Adaptation(MethodSettings().factory("gauss_newton"), policy, budget, 0)
-        list(adapt(adaptation, domain, 0.003, RNG))
+        adaptation = ThrowAdaptation(method_factory("gauss_newton"), policy, budget, 0)
+        list(spend(adaptation, ThrowingWorld(domain, 0.003), RNG))
         return adaptation
 
     method = run(50).method

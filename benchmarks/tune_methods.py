@@ -14,14 +14,15 @@ from copy import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from adapt.experiments.runs import spend
+from adapt.learning.retraining import TrainingConfig
+from adapt.methods.catalogue import METHODS, MethodSettings
 from adapt.report import format_table
-from adapt.throwing.adaptation import Adaptation, adapt
 from adapt.throwing.domains.config import HARD, DomainConfig
 from adapt.throwing.domains.dynamic import MujocoDomain
-from adapt.throwing.evaluation import evaluate
-from adapt.throwing.hindsight import TrainingConfig
-from adapt.throwing.methods.catalogue import METHODS, MethodSettings
-from adapt.throwing.pretraining import SkillConfig, pretrained_policy
+from adapt.throwing.evaluation import ThrowingWorld, evaluate
+from adapt.throwing.methods import ThrowAdaptation
+from adapt.throwing.policy.pretraining import SkillConfig, pretrained_policy
 
 SEEDS = (1000, 1001, 1002)
 WORLDS = {"dynamic": DomainConfig(), "noisy": DomainConfig(landing_noise_m=0.005), "hard": HARD}
@@ -65,8 +66,10 @@ start_policy = functools.cache(lambda seed: pretrained_policy(SkillConfig(), see
 def mean_error(name, config, world, seed):
     start = start_policy(seed)
     domain = MujocoDomain(start.workspace.arm, world)
-    run = Adaptation(functools.partial(METHODS[name], config=config), start, config.budget, seed)
-    for _ in adapt(run, domain, world.landing_noise_m, np.random.default_rng(seed)):
+    run = ThrowAdaptation(
+        functools.partial(METHODS[name], config=config), start, config.budget, seed
+    )
+    for _ in spend(run, ThrowingWorld(domain, world.landing_noise_m), np.random.default_rng(seed)):
         pass
     return np.nan_to_num(evaluate(run.policy(), domain).errors, nan=1.0).mean()
 

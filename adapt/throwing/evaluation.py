@@ -1,41 +1,40 @@
-"""Score a policy on 64 targets, with throws that no method learns from or is charged for."""
+"""A throwing domain as a `World`: it executes a method's throws, and scores policies."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from adapt.experiments.evaluation import EVALUATION_GOALS, Evaluation, Terms
 from adapt.throwing.domains import Domain
+from adapt.throwing.methods import motions_of
 from adapt.throwing.policy import Policy
 from adapt.throwing.safety import kinematic_faults
+from adapt.tuning.loop import Trials
 
-EVALUATION_TARGETS = 64
+TERMS = Terms("throw", "target", "landing")
 
 
 @dataclass(frozen=True)
-class Evaluation:
-    targets: np.ndarray
-    landings: np.ndarray
-    """(N, 3) true landings, NaN for a miss."""
+class ThrowingWorld:
+    domain: Domain
+    noise_m: float = 0.0
+    """The standard deviation of the horizontal error in what a method is told."""
+    terms: Terms = TERMS
 
-    @property
-    def errors(self) -> np.ndarray:
-        return np.linalg.norm(self.landings - self.targets, axis=1)
+    def play(self, start: Policy, trials: Trials, rng: np.random.Generator) -> np.ndarray:
+        landings = self.domain.throw(motions_of(start, trials), trials.goals[:, 2]).points
+        return landings + rng.normal(0, self.noise_m, landings.shape) * [1, 1, 0]
 
-    @property
-    def misses(self) -> int:
-        return int(np.isnan(self.errors).sum())
-
-    @property
-    def summary(self) -> tuple[float, float]:
-        """The mean and the largest error of the throws that landed. Show `misses` beside them."""
-        landed = self.errors[np.isfinite(self.errors)]
-        return (float(landed.mean()), float(landed.max())) if len(landed) else (np.nan, np.nan)
+    def evaluate(self, policy: Policy) -> Evaluation:
+        return evaluate(policy, self.domain)
 
 
 def evaluate(policy: Policy, domain: Domain) -> Evaluation:
-    """The targets are an even grid, edges included. A motion beyond the arm's limits is not
-    executed, and counts as a miss."""
-    targets = policy.workspace.targets.even(EVALUATION_TARGETS)
+    """Score on an even grid of targets, edges included.
+
+    A motion beyond the arm's limits is not executed, and counts as a miss.
+    """
+    targets = policy.workspace.targets.even(EVALUATION_GOALS)
     motions = policy.motions(targets)
     safe = np.array([fault is None for fault in kinematic_faults(motions)])
     landings = np.full_like(targets, np.nan)

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from adapt.throwing.arms.config import RobotConfig, ToolConfig
-from adapt.throwing.pretraining import SkillConfig, pretrained_policy
+from adapt.throwing.policy.pretraining import SkillConfig, pretrained_policy
 
 URDF = Path(__file__).with_name("six_joints.urdf")
 

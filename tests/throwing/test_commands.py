@@ -8,12 +8,12 @@ import pytest
 from PIL import Image
 
 from adapt.cli import configs
-from adapt.throwing.comparison import error_table, finding, paired_difference
+from adapt.experiments.comparison import error_table, finding, paired_difference
+from adapt.experiments.evaluation import Evaluation, Terms
+from adapt.experiments.runs import Run
 from adapt.throwing.database import Database
 from adapt.throwing.domains.config import HARD, KINEMATIC, DomainConfig
-from adapt.throwing.evaluation import Evaluation
-from adapt.throwing.outputs import write_experiment
-from adapt.throwing.runs import Run
+from adapt.throwing.reports.results import write_experiment
 from adapt.throwing.study import variants
 
 ROOT = Path(__file__).parents[2]
@@ -62,7 +62,7 @@ def test_a_miss_is_counted_and_shown_and_text_stays_text(policy, tmp_path):
     landings = targets + np.array([0.01, 0, 0])
     landings[:3] = np.nan
     curve = {0: Evaluation(targets, landings * np.nan), 9: Evaluation(targets, landings)}
-    results = {"=cmd<b>": [Run(0, curve, policy, 2, np.array([], int))]}
+    results = {"=cmd<b>": [Run(0, curve, policy, 2, np.array([], int), Terms())]}
     assert error_table(results)[1][1:3] == ["none / none (64 missed)", "10.0 / 10.0 (3 missed)"]
     write_experiment(results, tmp_path, config_text="<script>alert(1)</script>")
     last = rows(tmp_path / "curves.csv")[-1]
@@ -83,6 +83,7 @@ def test_paired_intervals_agree_with_scipy(policy):
                 policy,
                 0,
                 origin,
+                Terms(),
             )
             for e in errors
         ]

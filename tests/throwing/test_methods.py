@@ -3,14 +3,15 @@ from copy import replace
 import numpy as np
 import pytest
 
-from adapt.throwing.adaptation import Adaptation, adapt
+from adapt.experiments.runs import spend
+from adapt.learning.retraining import TrainingConfig
+from adapt.methods.catalogue import METHODS, method_factory
+from adapt.methods.rwpl import RwplConfig, reward_weighted
 from adapt.throwing.domains.config import HARD, DomainConfig, drawn_at_random
 from adapt.throwing.domains.dynamic import MujocoDomain
 from adapt.throwing.domains.kinematic import KinematicDomain
-from adapt.throwing.evaluation import evaluate
-from adapt.throwing.hindsight import TrainingConfig
-from adapt.throwing.methods.catalogue import METHODS, MethodSettings
-from adapt.throwing.methods.rwpl import RwplConfig, reward_weighted
+from adapt.throwing.evaluation import ThrowingWorld, evaluate
+from adapt.throwing.methods import ThrowAdaptation, motions_of
 from adapt.throwing.policy import Policy
 from adapt.throwing.safety import faults
 
@@ -18,22 +19,20 @@ DRAGGY = DomainConfig(engine="kinematic", drag_per_m=0.04, release_delay_s=0.01)
 
 
 def adapted(name, start, domain, budget, seed=0, noise=0.0, **settings):
-    run = Adaptation(MethodSettings(**settings).factory(name), start, budget, seed)
-    list(adapt(run, domain, noise, np.random.default_rng(seed)))
+    run = ThrowAdaptation(method_factory(name, settings.get(name)), start, budget, seed)
+    list(spend(run, ThrowingWorld(domain, noise), np.random.default_rng(seed)))
     return run
 
 
 def driven(name, start, budget, distort):
     """Against drag and a late release, with each landing passed through `distort`."""
     run, domain = (
-        Adaptation(MethodSettings().factory(name), start, budget, 0),
+        ThrowAdaptation(method_factory(name), start, budget, 0),
         KinematicDomain(DRAGGY),
     )
     while trial := run.ask()[:1]:
-        motion = start.decode(trial.latents, trial.yaw)
-        run.tell(
-            trial, distort(run.spent, motion, domain.throw(motion, trial.targets[:, 2]).points)
-        )
+        motion = motions_of(start, trial)
+        run.tell(trial, distort(run.spent, motion, domain.throw(motion, trial.goals[:, 2]).points))
     return run, evaluate(run.policy(), domain)
 
 
@@ -45,7 +44,7 @@ def test_every_method_keeps_its_budget_learns_and_repeats_itself(name, policy, t
     result = evaluate(first, domain)
     assert result.summary[0] < evaluate(policy, domain).summary[0] / 2
     adapted(name, policy, domain, 13, noise=0.001).policy().save(tmp_path)
-    assert np.array_equal(evaluate(Policy.load(tmp_path), domain).landings, result.landings)
+    assert np.array_equal(evaluate(Policy.load(tmp_path), domain).outcomes, result.outcomes)
 
 
 @pytest.mark.parametrize("name", METHODS)
@@ -116,7 +115,7 @@ def test_gauss_newton_refits_the_mapper_and_knows_its_own_error(policy):
     for seed in range(8):
         learned = adapted("gauss_newton", policy, domain, 12, seed, noise=0.005).policy()
         result = evaluate(learned, domain)
-        ratios.append(result.summary[0] / learned.expected_error(result.targets).mean())
+        ratios.append(result.summary[0] / learned.expected_error(result.goals).mean())
     assert 0.5 < np.mean(ratios) < 1.5
     assert evaluate(replace(learned, fields={}), domain).summary[0] < 0.01
 
@@ -127,7 +126,7 @@ def test_gauss_newton_stays_within_limits_when_targets_need_more(policy):
     assert not any(faults(policy.decode(run.done.latents)))
     result = evaluate(run.policy(), domain)
     assert result.summary[1] > 0.05  # the far targets are out of reach, and the policy says so
-    assert run.policy().expected_error(result.targets).max() > 0.05
+    assert run.policy().expected_error(result.goals).max() > 0.05
 
 
 @pytest.mark.parametrize(

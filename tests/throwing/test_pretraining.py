@@ -4,13 +4,13 @@ import pytest
 import torch
 
 from adapt.cache import cache_folder
+from adapt.learning.network import Network, levenberg_marquardt
 from adapt.throwing.ballistics import fly
 from adapt.throwing.database import DatabaseConfig
 from adapt.throwing.database.encoding import decode, encode
 from adapt.throwing.database.releases import plan_releases
 from adapt.throwing.domains.kinematic import KinematicDomain
-from adapt.throwing.network import Network, levenberg_marquardt
-from adapt.throwing.pretraining import pretrain
+from adapt.throwing.policy.pretraining import pretrain
 from adapt.throwing.safety import faults
 
 

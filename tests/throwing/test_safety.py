@@ -7,13 +7,12 @@ import numpy as np
 import pytest
 
 from adapt.errors import SimadaptError
-from adapt.throwing.adaptation import Adaptation
 from adapt.throwing.arms.assembly import build_arm
 from adapt.throwing.arms.config import RobotConfig, ToolConfig
 from adapt.throwing.domains.kinematic import KinematicDomain
 from adapt.throwing.evaluation import evaluate
 from adapt.throwing.export import aim, export
-from adapt.throwing.methods import Procedure, Throws
+from adapt.throwing.methods import Procedure, ThrowAdaptation, Throws
 from adapt.throwing.safety import faults
 from adapt.throwing.targets import Field
 
@@ -65,7 +64,7 @@ def test_a_correction_beyond_a_joints_speed_is_not_executed_or_exported(policy):
         def steps(self):
             yield Throws(box.even(9), greedy.latents(box.even(9)))
 
-    trials = Adaptation(Reckless, policy, 9, 0).ask(check=faults)
+    trials = ThrowAdaptation(Reckless, policy, 9, 0, faults).ask()
     assert len(trials) == 9 and not any(faults(policy.decode(trials.latents)))
 
 

@@ -34,9 +34,9 @@ def test_a_stored_database_still_hits_its_targets():
 def test_a_stored_tuning_folder_opens_whole_and_goes_on(tmp_path, robot):
     tuner = Tuner((STORED / "tuning").copy(tmp_path / "robot"))
     log = tuner.log
-    assert [entry.landing is None for entry in log.told] == [False] * 6 + [True]
-    assert (len(log.waiting), log.undone[0].landing) == (1, [1.5, 0, 0])
-    assert tuner.ask().target == pytest.approx(log.waiting[0].target)
+    assert [entry.outcome is None for entry in log.told] == [False] * 6 + [True]
+    assert (len(log.waiting), log.undone[0].outcome) == (1, [1.5, 0, 0])
+    assert tuner.ask().target == pytest.approx(log.waiting[0].goal)
     aim(tuner.policy(), 1.5, 0.2).save(tmp_path)
     assert np.linalg.norm(np.subtract(*robot(tmp_path))) < 0.002
 

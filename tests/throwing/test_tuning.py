@@ -9,11 +9,12 @@ import numpy as np
 import pytest
 
 from adapt.errors import SimadaptError
+from adapt.methods.catalogue import METHODS
 from adapt.throwing.export import aim
-from adapt.throwing.methods.catalogue import METHODS
 from adapt.throwing.tuning.folder import Tuner, TuningConfig, load_policy
 from adapt.throwing.tuning.sheets import read_measurements
 from adapt.throwing.tuning.status import tuning_status
+from adapt.tuning.log import outcomes_of
 
 COMMAND = [sys.executable, "-m", "adapt.cli", "tune"]
 
@@ -138,7 +139,7 @@ def test_a_spreadsheet_tells_several_throws_at_once(tuner, robot, tmp_path, shee
     }
     (tmp_path / "landings.csv").write_bytes(sheet.format(*x, **spelt).encode())
     tuner.tell_many(read_measurements(tmp_path / "landings.csv"))
-    landings = np.vstack([entry.landings for entry in tuner.log.told])
+    landings = outcomes_of(tuner.log.told)
     assert landings[:, 0] == pytest.approx([x[0], np.nan, x[2]], nan_ok=True)
     with pytest.raises(SimadaptError, match="in the log already"):
         tuner.tell_many(read_measurements(tmp_path / "landings.csv"))
@@ -146,7 +147,7 @@ def test_a_spreadsheet_tells_several_throws_at_once(tuner, robot, tmp_path, shee
 
 def test_a_spreadsheet_rebuilds_a_folder_but_a_bad_one_changes_nothing(tuner, robot, tmp_path):
     play(tuner, robot, 5)
-    rows = [f"{entry.landing[0]!r},{entry.landing[2]!r}" for entry in tuner.log.told]
+    rows = [f"{entry.outcome[0]!r},{entry.outcome[2]!r}" for entry in tuner.log.told]
     twin, sheet = Tuner.create(tmp_path / "twin"), tmp_path / "sheet.csv"
     for bad, cause in (([*rows[:3], "150,0"], "line 5: x=150"), (rows[:1] * 5, "do not fit")):
         sheet.write_text("\n".join(["x,z", *bad]))
@@ -167,7 +168,7 @@ def test_of_two_commands_at_once_one_is_recorded_and_the_other_refused(tuner):
     }
     statuses = {process.wait(): x for x, process in both.items()}
     assert sorted(statuses) == [0, 2]
-    assert [entry.landing[0] for entry in tuner.log.told] == [statuses[0]]
+    assert [entry.outcome[0] for entry in tuner.log.told] == [statuses[0]]
 
 
 def test_a_full_disk_leaves_every_acknowledged_throw(tuner, robot):

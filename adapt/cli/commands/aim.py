@@ -15,15 +15,16 @@ from pathlib import Path
 
 from omegaconf import MISSING
 
+from adapt.cli.own_code import OwnCode
+from adapt.experiments.comparison import millimetres
 from adapt.throwing.arms.config import LimitsConfig
 from adapt.throwing.arms.stated import notes
-from adapt.throwing.comparison import millimetres
 from adapt.throwing.export import aim, keep_limits, target_of
 from adapt.throwing.tuning.folder import Tuner, load_policy
 
 
 @dataclass
-class Config:
+class Config(OwnCode):
     policy: str = MISSING
     x: float = MISSING
     z: float = MISSING
@@ -34,14 +35,14 @@ class Config:
 
 
 def run(config: Config, out: Path) -> None:
-    policy, rate_hz = load_policy(config.policy), config.rate_hz
+    policy, rate_hz = load_policy(config.policy, config.plugged_methods()), config.rate_hz
     if rate_hz is None:
         tuned = Path(config.policy, "tuning.json").exists()
-        rate_hz = Tuner(config.policy).log.rate_hz if tuned else 500.0
+        rate_hz = Tuner(config.policy).rate_hz if tuned else 500.0
     if config.robot != LimitsConfig():
         target_of(policy, config.x, config.z, config.y)  # a mistyped command changes nothing
         keep_limits(config.policy, config.robot)
-        policy = load_policy(config.policy)
+        policy = load_policy(config.policy, config.plugged_methods())
     throw = aim(policy, config.x, config.z, config.y, rate_hz)
     throw.save(out)
     for note in notes(policy.workspace.arm):

@@ -13,15 +13,16 @@ from pathlib import Path
 
 from omegaconf import MISSING
 
+from adapt.cli.own_code import OwnCode
+from adapt.experiments.comparison import millimetres
 from adapt.storage import load_stored
-from adapt.throwing.comparison import millimetres
 from adapt.throwing.domains.config import DomainConfig
 from adapt.throwing.export import target_of
 from adapt.throwing.tuning.folder import load_policy
 
 
 @dataclass
-class Config:
+class Config(OwnCode):
     policy: str = MISSING
     x: float = MISSING
     z: float = MISSING
@@ -33,7 +34,7 @@ class Config:
 def run(config: Config, out: Path) -> None:
     from adapt.throwing.reports.replay import render_replay
 
-    policy, domain = load_policy(config.policy), config.domain
+    policy, domain = load_policy(config.policy, config.plugged_methods()), config.domain
     if domain is None and Path(config.policy, "domain.json").exists():
         domain = load_stored(Path(config.policy), "domain", 1)[0].read("config", DomainConfig)
     target = target_of(policy, config.x, config.z, config.y)

@@ -13,9 +13,10 @@ Example: simadapt study seeds=3 out=study
 from dataclasses import dataclass
 from pathlib import Path
 
+from adapt.cli.own_code import plug_codec
+from adapt.experiments.comparison import finding, score
+from adapt.methods.catalogue import METHODS
 from adapt.report import Section, format_table, write_report
-from adapt.throwing.comparison import finding, score
-from adapt.throwing.methods.catalogue import METHODS
 from adapt.throwing.study.variants import StudyConfig, run_study
 
 
@@ -25,9 +26,11 @@ class Config(StudyConfig):
 
 
 def run(config: Config, out: Path) -> float:
-    from adapt.throwing.outputs import write_policies, write_tables
+    from adapt.experiments.outputs import write_tables
+    from adapt.throwing.reports.results import write_policies
     from adapt.throwing.study.findings import study_sections
 
+    plug_codec(config)
     results = run_study(config)
     main = {method: results[method] for method in METHODS}
     write_tables(results, out)

@@ -1,6 +1,6 @@
 """Adapt a kinematic throwing policy to a MuJoCo arm, and compare methods.
 
-  methods=[rwpl,lazy,gauss_newton]   also retrain, lazy_replay, residual
+  methods=[rwpl,lazy,gauss_newton]   also retrain, lazy_replay, residual, newton, sysid
   budget=N                           throws for each; by default 153, 200 and 25
   seeds=3 seed=0                     three seeds, counting up from 0
   domain=dynamic                     or hard, kinematic; domain.servo_hz=7 and so on change one
@@ -13,23 +13,21 @@
 Example: simadapt throw methods=[gauss_newton,residual] domain=hard budget=16
 """
 
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from adapt.cli.configs import plug_in
-from adapt.errors import SimadaptError, check_choice
+from adapt.cli.own_code import OwnCode, plug_codec
+from adapt.errors import check_choice
+from adapt.experiments.comparison import error_table, finding, score
+from adapt.methods.catalogue import METHODS
 from adapt.report import format_table
-from adapt.throwing.comparison import error_table, finding, score
 from adapt.throwing.experiment import ExperimentConfig, run_experiment
-from adapt.throwing.methods.catalogue import METHODS
 
 
 @dataclass
-class Config(ExperimentConfig):
-    own_methods: dict[str, Any] = field(default_factory=dict)
-    """By name, the `_target_` and arguments of methods of your own."""
+class Config(OwnCode, ExperimentConfig):
     own_domain: dict[str, Any] = field(default_factory=dict)
     out: str | None = None
 
@@ -37,19 +35,15 @@ class Config(ExperimentConfig):
         super().__post_init__()
         for name in self.methods:
             check_choice("methods", name, [*METHODS, *self.own_methods])
-            if not re.fullmatch(r"\w+", name):  # it becomes the name of a folder
-                raise SimadaptError(f"own_methods: name {name!r} with letters, digits and _ alone")
 
 
 def run(config: Config, out: Path) -> float:
-    methods = {
-        name: plug_in(f"own_methods.{name}", node) for name, node in config.own_methods.items()
-    }
+    plug_codec(config)
     domain = plug_in("own_domain", config.own_domain) if config.own_domain else None
-    results = run_experiment(config, methods, domain)
+    results = run_experiment(config, config.plugged_methods(), domain)
     print(format_table(error_table(results)), finding(results), sep="\n\n", flush=True)
 
-    from adapt.throwing.outputs import write_experiment
+    from adapt.throwing.reports.results import write_experiment
 
     write_experiment(
         results, out, None if domain else config.domain, (out / "config.yaml").read_text()

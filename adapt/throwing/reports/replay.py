@@ -7,10 +7,10 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from adapt.errors import SimadaptError
+from adapt.experiments.comparison import millimetres
 from adapt.progress import progress
 from adapt.rendering import make_renderer
 from adapt.throwing.ballistics import advance
-from adapt.throwing.comparison import millimetres
 from adapt.throwing.domains.config import DomainConfig
 from adapt.throwing.domains.dynamic import MujocoDomain
 from adapt.throwing.domains.physics import BALL_RADIUS_M, build_spec

@@ -3,13 +3,14 @@
 from collections import Counter
 from pathlib import Path
 
+from adapt.experiments import plots
+from adapt.experiments.comparison import cell, error_table, paired_difference
+from adapt.experiments.outputs import draw_figures
+from adapt.experiments.runs import Run, Runs
+from adapt.methods.catalogue import METHODS
+from adapt.methods.rwpl import FIRST_TRIALS
 from adapt.report import Section
-from adapt.throwing import plots
-from adapt.throwing.comparison import Runs, cell, error_table, paired_difference
-from adapt.throwing.methods.catalogue import METHODS
-from adapt.throwing.methods.rwpl import FIRST_THROWS
-from adapt.throwing.outputs import draw_figures
-from adapt.throwing.runs import Run
+from adapt.throwing.reports.results import plot_latents
 from adapt.throwing.study.variants import CHOSEN_COUNTS, WORLD_ENDINGS
 
 _HEADER = "mean / max error, mm"
@@ -46,7 +47,7 @@ def study_sections(results: Runs, out: Path) -> list[Section]:
             "measuring noise. rwpl_no_rl keeps RWPL's settings; retrain was tuned by itself.",
             _claims(results),
         ),
-        *draw_figures(some("rwpl", "rwpl_12_targets", "lazy", "gauss_newton"), out),
+        *draw_figures(some("rwpl", "rwpl_12_targets", "lazy", "gauss_newton"), out, plot_latents),
         *(Section(title, table=error_table(shown)) for title, shown in worlds.items()),
         Section(
             "Error against throws in hard",
@@ -82,10 +83,10 @@ def _table_one(results: Runs) -> list[list[str]]:
         [
             "here",
             cell(latent, 0),
-            cell(latent, FIRST_THROWS),
+            cell(latent, FIRST_TRIALS),
             cell(latent),
             cell(direct, 0),
-            cell(direct, FIRST_THROWS),
+            cell(direct, FIRST_TRIALS),
         ],
     ]
 
@@ -103,13 +104,13 @@ def _claims(results: Runs) -> list[list[str]]:
         for end in WORLD_ENDINGS.values()
     ]
     pairs += [("rwpl", f"rwpl_codec_{codec}", None) for codec in ("none", "pca")]
-    early = min(FIRST_THROWS, results["rwpl"][0].throws)
+    early = min(FIRST_TRIALS, results["rwpl"][0].trials)
     pairs += [(f"{method}_chain", f"{method}_hard", early) for method in ("rwpl", "gauss_newton")]
     table = [["first against second", "throws each", "difference", "verdict"]]
     for first, second, throws in pairs:
         gap = paired_difference(results[first], results[second], throws)
         table.append(
-            [f"{first} against {second}", str(gap.throws), str(gap), gap.verdict(first, second)]
+            [f"{first} against {second}", str(gap.trials), str(gap), gap.verdict(first, second)]
         )
     return table
 

@@ -7,17 +7,17 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from adapt.cache import cached
+from adapt.cache import cached, source_fingerprint
 from adapt.errors import check_range
+from adapt.experiments.runs import Run, Runs, run_method
+from adapt.methods.catalogue import MAX_BUDGET, METHODS, MethodSettings, method_factory
 from adapt.progress import progress
-from adapt.throwing.adaptation import Adaptation
-from adapt.throwing.comparison import Runs
-from adapt.throwing.database import code_version
 from adapt.throwing.domains.config import HARD, DomainConfig, drawn_at_random
+from adapt.throwing.evaluation import ThrowingWorld
 from adapt.throwing.experiment import make_domain
-from adapt.throwing.methods.catalogue import MAX_BUDGET, METHODS, MethodSettings
-from adapt.throwing.pretraining import SkillConfig, pretrained_policy
-from adapt.throwing.runs import Run, run_method
+from adapt.throwing.methods import ThrowAdaptation
+from adapt.throwing.policy import Policy
+from adapt.throwing.policy.pretraining import SkillConfig, pretrained_policy
 
 NOISE_M = 0.005
 CHOSEN_COUNTS = (5, 150)
@@ -99,14 +99,13 @@ def _run(config: StudyConfig, variant: Variant, seed: int, earlier: Run | None) 
     }[variant.world]
 
     def build(folder: Path) -> None:
-        factory = MethodSettings(**{variant.method: settings}).factory(variant.method)
+        factory = method_factory(variant.method, settings)
         domain = make_domain(start.workspace.arm, world)
-        run_method(
-            Adaptation(factory, start, budget, seed), domain, seed, world.landing_noise_m
-        ).save(folder)
+        adaptation = ThrowAdaptation(factory, start, budget, seed)
+        run_method(adaptation, ThrowingWorld(domain, world.landing_noise_m), seed).save(folder)
 
     key = [
-        code_version(),
+        source_fingerprint("adapt", "dmp"),
         asdict(start.workspace),
         start.mapper,
         variant,
@@ -115,4 +114,4 @@ def _run(config: StudyConfig, variant: Variant, seed: int, earlier: Run | None) 
         world,
         seed,
     ]
-    return cached("runs", key, build, Run.load)
+    return cached("runs", key, build, lambda folder: Run.load(folder, Policy.load))

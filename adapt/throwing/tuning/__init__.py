@@ -1,1 +1,5 @@
-"""Adapt against a real robot, one throw at a time, in a folder that never loses one."""
+"""Throwing's use of `adapt.tuning`: adapt against a real robot, one throw at a time.
+
+Others may use `folder` (`Tuner`, `TuningConfig`, `load_policy`), `sheets.read_measurements` and
+`status.tuning_status`. `measurements` checks one landing, and `identity` finds its throw.
+"""

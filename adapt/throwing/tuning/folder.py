@@ -1,25 +1,28 @@
 """Ask for a throw, run it on the robot, tell where it landed."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
-from copy import replace
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from filelock import FileLock
 from threadpoolctl import threadpool_limits
 
-from adapt.errors import SimadaptError, check_choice, check_range
-from adapt.throwing.adaptation import Adaptation
+from adapt.errors import SimadaptError, check_range
+from adapt.methods import MethodFactory
+from adapt.methods.catalogue import MAX_BUDGET, METHODS, method_factory
+from adapt.storage import Stored
 from adapt.throwing.export import RATE_LIMITS_HZ, Throw, export
-from adapt.throwing.methods.catalogue import MAX_BUDGET, METHODS
+from adapt.throwing.methods import ThrowAdaptation, motions_of
 from adapt.throwing.policy import Policy
-from adapt.throwing.pretraining import pretrained_policy
+from adapt.throwing.policy.pretraining import pretrained_policy
 from adapt.throwing.safety import faults
 from adapt.throwing.settings import AdaptationConfig
-from adapt.throwing.tuning.log import Entry, Log
+from adapt.throwing.tuning.identity import record_one, record_sheet
 from adapt.throwing.tuning.measurements import Measurement
-from adapt.throwing.tuning.sheets import follow_their_throws, untold
+from adapt.tuning.folder import TuningFolder
+from adapt.tuning.log import Entry, Log, trials_of
+
+OwnMethods = Mapping[str, MethodFactory] | None
 
 
 @dataclass
@@ -32,38 +35,53 @@ class TuningConfig(AdaptationConfig):
         super().__post_init__()
         if len(self.methods) > 1:
             raise SimadaptError("methods: a tuning folder runs one method, as in methods=[rwpl]")
-        check_choice("methods", self.methods[0], METHODS)
         check_range("rate_hz", self.rate_hz, *RATE_LIMITS_HZ)
 
 
 class Tuner:
-    """A tuning folder. Every call reads its log afresh, so commands and scripts can take turns."""
+    """A tuning folder. Every call reads its log afresh, so commands and scripts can take turns.
 
-    def __init__(self, folder: Path | str) -> None:
-        self.folder = Path(folder)
-        if not (self.folder / "tuning.json").is_file():
+    Args:
+        folder: One that `create` made.
+        own_methods: By name, the class of the folder's method if that is a user's own.
+    """
+
+    def __init__(self, folder: Path | str, own_methods: OwnMethods = None) -> None:
+        self.folder, self.own_methods = Path(folder), own_methods or {}
+        self._store = TuningFolder(self.folder, _upgrade)
+        if not self._store.exists:
             raise SimadaptError(
                 f"{folder} is not a tuning folder; `tune new dir={folder}` makes one"
             )
         self.start = Policy.load(self.folder / "start")
 
     @classmethod
-    def create(cls, folder: Path | str, config: TuningConfig | None = None) -> Tuner:
-        folder, config = Path(folder), config or TuningConfig()
-        method = config.methods[0]
-        budget, settings = config.budget_of(method), asdict(getattr(config, method))
-        _refuse_used(folder)
-        start = start_policy(config, config.seed)
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / ".lock"):
-            _refuse_used(folder)
-            start.save(folder / "start")
-            Log(method, settings, budget, config.seed, config.rate_hz).save(folder)
-        return cls(folder)
+    def create(
+        cls, folder: Path | str, config: TuningConfig | None = None, own_methods: OwnMethods = None
+    ) -> Tuner:
+        """Make the folder. It is refused where it would replace anything."""
+        store, config = TuningFolder(Path(folder)), config or TuningConfig()
+        ((method, (_, budget)),) = config.plans(own_methods).items()
+        if method in METHODS and method in (own_methods or {}):
+            raise SimadaptError(f"own_methods.{method} is named like a built-in one: rename it")
+        if (store.path / "policy.json").exists():
+            raise SimadaptError(
+                f"{folder} holds a policy; choose another dir=, with start={folder}"
+            )
+        store.check_unused("next", "status.png")
+        settings = getattr(config, method) if method in METHODS else None
+        log = Log(method, settings, budget, config.seed, {"rate_hz": config.rate_hz})
+        store.create(log, start_policy(config, config.seed, own_methods).save)
+        return cls(folder, own_methods)
 
     @property
     def log(self) -> Log:
-        return Log.load(self.folder)
+        return self._store.load()
+
+    @property
+    def rate_hz(self) -> float:
+        """Of the robot's controller."""
+        return Stored(self.log.setup, self.folder / "tuning.json").read("rate_hz", float)
 
     def ask(self) -> Throw:
         """The next throw, which is also written to `next/`. It stays the same until it is told."""
@@ -74,31 +92,30 @@ class Tuner:
     ) -> list[Throw]:
         """Up to `count` throws, as far as the method plans ahead. `budget` replaces the old."""
         check_range("count", count, 1, 100)
+        rate_hz = self.rate_hz if rate_hz is None else rate_hz
         with self._changing() as log:
             if budget is not None:
                 check_range("budget", budget, len(log.told) + len(log.waiting), MAX_BUDGET)
                 log.budget = budget
             adaptation = self.replay(log)
-            log.waiting = log.waiting or _propose(adaptation, count)
-            policy, throws = adaptation.policy(), []
+            if not log.waiting:
+                _hand_out(log, adaptation, count)
+            policy, throws = adaptation.policy(), {}
             for entry in log.waiting:
-                trial = entry.trial
-                motion = self.start.decode(trial.latents, trial.yaw)
-                expected = policy.expected_error(trial.targets)
-                throws.append(
-                    export(
-                        motion,
-                        trial.targets[0],
-                        log.rate_hz if rate_hz is None else rate_hz,
-                        expected,
-                    )
-                )
-            log.save(self.folder)  # before the files, so that no throw is run that the log lacks
-            first = len(log.told) + 1
-            throws[0].save(self.folder / "next", throw=first)
-            for number, throw in enumerate(throws if len(throws) > 1 else (), first):
-                throw.save(self.folder / "next", f"throw_{number}", throw=number)
-        return throws
+                trial = trials_of([entry])
+                motion, expected = motions_of(self.start, trial), policy.expected_error(trial.goals)
+                throws[entry.number] = export(motion, trial.goals[0], rate_hz, expected)
+            names = {"throw": log.waiting[0].number}
+            names |= {f"throw_{number}": number for number in throws if len(throws) > 1}
+            files = [f"{name}.{kind}" for name in names for kind in ("csv", "json")]
+            for file in files:
+                if file not in log.exported and (self.folder / "next" / file).exists():
+                    raise SimadaptError(f"{self.folder / 'next' / file} is in the way: move it")
+            log.exported, log.just_told = sorted({*log.exported, *files}), False
+            self._store.save(log)  # before the files, so that no throw is run that the log lacks
+            for name, number in names.items():
+                throws[number].save(self.folder / "next", name, throw=number)
+        return list(throws.values())
 
     def tell(
         self,
@@ -107,113 +124,119 @@ class Tuner:
         y: float | None = None,
         *,
         missed: bool = False,
+        throw: int | None = None,
     ) -> dict[int, Entry]:
-        """Record the landing of the throw that was asked for. Gives it, by its number."""
+        """Record where the ball's centre came down, in metres in the base frame.
+
+        The landing is that of the number `throw`, by default the first that waits. Gives what was
+        recorded, by its number.
+        """
+        return self.tell_one(Measurement(x, z, y, missed, throw), misses_repeat=True)
+
+    def tell_one(self, measurement: Measurement, misses_repeat: bool = False) -> dict[int, Entry]:
+        """`tell`. A second unnumbered miss is taken for a slip, unless `misses_repeat`."""
         with self._changing() as log:
-            if not log.waiting:
-                raise SimadaptError(
-                    "no throw is waiting for its landing: `tune ask` gives the next, and "
-                    "`tune undo` takes the last landing back"
-                )
-            entry = self._record(log, Measurement(x, z, y, missed))
+            entry = record_one(self.start, log, measurement, misses_repeat)
             self._commit(log)
-        return {len(log.told): entry}
+        return {entry.number: entry}
 
     def tell_many(self, measurements: Sequence[Measurement]) -> dict[int, Entry]:
-        """Record all of them, or none. Those at the top that the log has already are skipped.
+        """Record all the rows of a sheet that are new or corrected, or else none.
 
         Rows past the waiting throws go to those that `ask` gives in turn, which rebuilds a folder
-        from its spreadsheet.
+        from its sheet.
         """
         with self._changing() as log:
-            adaptation, before, unasked = self.replay(log), len(log.told), []
-            for measurement in untold(log, measurements):
-                if not log.waiting:
-                    log.waiting = _propose(adaptation, 1)
-                    unasked.append(measurement)
-                entry = self._record(log, measurement)
-                adaptation.tell(entry.trial, entry.landings)
-            if unasked and not follow_their_throws(self.start, log.told[-len(unasked) - 1 :]):
-                raise unasked[0].refusal(
-                    "from here on, the rows do not fit the throws that `tune ask` would give; "
-                    "`tune ask count=N` exports several throws to tell at once"
-                )
-            self._commit(log)
-        return dict(enumerate(log.told[before:], before + 1))
+            replayed: list[ThrowAdaptation] = []
 
-    def undo(self) -> Entry:
-        """Take the last landing back. Its throw waits again, to be told anew or thrown again."""
-        with self._changing() as log:
-            if not log.told:
-                raise SimadaptError("there is no landing to take back")
-            last = log.told.pop()
-            log.undone.append(last)
-            # Throws that were chosen in the light of that landing go with it.
-            kept = [entry for entry in log.waiting if entry.asked_after <= len(log.told)]
-            log.waiting = [replace(last, landing=None), *kept]
+            def hand_out_next() -> None:
+                replayed[:] = [log.replayed(replayed[0]) if replayed else self.replay(log)]
+                _hand_out(log, replayed[0], 1)
+
+            entries = record_sheet(self.start, log, measurements, hand_out_next)
             self._commit(log)
-        return last
+        return {entry.number: entry for entry in entries}
+
+    def undo(self, throw: int | None = None) -> Entry:
+        """Take back the landing of `throw`, by default the last. That throw waits again."""
+        with self._changing() as log:
+            told = [entry for entry in log.told if throw in (None, entry.number)]
+            if not told:
+                which = "" if throw is None else f" of throw {throw}"
+                raise SimadaptError(f"there is no landing{which} to take back")
+            log.undo(told[-1])
+            self._commit(log)
+        return told[-1]
 
     def policy(self) -> Policy:
+        """The policy that the throws so far give."""
         with threadpool_limits(1):
             return self.replay(self.log).policy()
 
-    def replay(self, log: Log) -> Adaptation:
+    def news(self) -> str | None:
+        """A sentence on the landings if they have stopped fitting one another."""
+        log = self.log
+        with threadpool_limits(1):
+            judge = ThrowAdaptation(method_factory("gauss_newton"), self.start, log.budget, 0)
+            return log.news(log.replayed(judge).belief().history, "throw")
+
+    def replay(self, log: Log) -> ThrowAdaptation:
         """The method's state, from the throws as they were exported and their landings."""
-        factory = log.method_settings().factory(log.method)
-        adaptation = Adaptation(factory, self.start, log.budget, log.seed)
-        for entry in log.told:
-            adaptation.tell(entry.trial, entry.landings)
-        return adaptation
+        factory = log.factory(self.own_methods)
+        return log.replayed(ThrowAdaptation(factory, self.start, log.budget, log.seed, faults))
 
     @contextlib.contextmanager
     def _changing(self) -> Iterator[Log]:
-        with FileLock(self.folder / ".lock"), threadpool_limits(1):
+        with self._store.lock(), threadpool_limits(1):
             yield self.log
 
-    def _record(self, log: Log, measurement: Measurement) -> Entry:
-        if measurement.throw not in (None, len(log.told) + 1):
-            raise measurement.refusal(
-                f"this is throw {measurement.throw}, but {len(log.told) + 1} is next"
-            )
-        entry = log.waiting.pop(0)
-        entry.landing = measurement.landing(self.start, entry)
-        log.told.append(entry)
-        return entry
-
     def _commit(self, log: Log) -> None:
-        log.save(self.folder)
         # A file that is out of date must not be thrown by mistake.
-        current = {f"throw_{len(log.told) + 1 + index}" for index in range(len(log.waiting))}
-        for file in (self.folder / "next").glob("throw*"):
-            if file.stem not in current:
-                file.unlink()
+        current = {f"throw_{entry.number}" for entry in log.waiting}
+        for name in [name for name in log.exported if Path(name).stem not in current]:
+            (self.folder / "next" / Path(name).name).unlink(missing_ok=True)
+            log.exported.remove(name)
+        self._store.save(log)
 
 
-def _propose(adaptation: Adaptation, count: int) -> list[Entry]:
-    trials = adaptation.ask(count, faults)[:count]
-    if not trials:
+def _hand_out(log: Log, adaptation: ThrowAdaptation, count: int) -> None:
+    if not (trials := adaptation.ask(count)[:count]):
         raise SimadaptError(
             f"the budget of {adaptation.budget} throws is spent; `tune ask budget=N` raises it"
         )
-    rows = zip(trials.targets.tolist(), trials.latents.tolist(), trials.yaw.tolist(), strict=True)
-    return [Entry(*row, asked_after=adaptation.spent) for row in rows]
+    log.hand_out(trials)
 
 
-def _refuse_used(folder: Path) -> None:
-    if (folder / "tuning.json").exists():
-        raise SimadaptError(
-            f"{folder} is already a tuning folder; go on with it, or choose another"
-        )
-    if (folder / "policy.json").exists():
-        raise SimadaptError(f"{folder} holds a policy; choose another dir=, with start={folder}")
+def _upgrade(meta: Stored) -> None:
+    """Version 1 had throwing's own words, and numbered throws by their place in the log."""
+    number = 0
+    for key in ("told", "waiting", "undone"):
+        entries = []
+        for index, stored in enumerate(meta.read(key, list[dict])):
+            number += key != "undone"
+            old = Stored({f"{key}.{index}.{name}": v for name, v in stored.items()}, meta.path)
+            kinds: dict[str, object] = {"target": list[float], "latent": list[float], "yaw": float}
+            kinds |= {"asked_after": int, "landing": list[float] | None}
+            target, latent, yaw, after, landing = (
+                old.read(f"{key}.{index}.{name}", kind) for name, kind in kinds.items()
+            )
+            place = after + 1 if key == "undone" else number
+            entries.append(vars(Entry(place, target, latent, [yaw], after, landing)))
+        meta[key] = entries
+    names = ["throw", *(f"throw_{entry['number']}" for entry in meta["waiting"])]
+    meta["exported"] = [f"{name}.{kind}" for name in names for kind in ("csv", "json")]
+    meta["setup"], meta["just_told"] = {"rate_hz": meta.read("rate_hz", float)}, False
 
 
-def load_policy(folder: Path | str) -> Policy:
+def load_policy(folder: Path | str, own_methods: OwnMethods = None) -> Policy:
     """A saved policy, or the one that a tuning folder's throws give."""
-    folder = Path(folder)
-    return Tuner(folder).policy() if (folder / "tuning.json").exists() else Policy.load(folder)
+    if TuningFolder(Path(folder)).exists:
+        return Tuner(folder, own_methods).policy()
+    return Policy.load(Path(folder))
 
 
-def start_policy(config: AdaptationConfig, seed: int) -> Policy:
-    return pretrained_policy(config, seed) if config.start is None else load_policy(config.start)
+def start_policy(config: AdaptationConfig, seed: int, own_methods: OwnMethods = None) -> Policy:
+    """The policy that `config.start` names, or else the pretrained one."""
+    if config.start is None:
+        return pretrained_policy(config, seed)
+    return load_policy(config.start, own_methods)

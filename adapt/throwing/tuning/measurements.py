@@ -8,7 +8,7 @@ from adapt.errors import SimadaptError
 from adapt.throwing.ballistics import GRAVITY, fly
 from adapt.throwing.database.encoding import release_states
 from adapt.throwing.policy import Policy
-from adapt.throwing.tuning.log import Entry
+from adapt.tuning.log import Entry
 
 _FLOWN = (0.4, 1.8)  # of the planned distance: no physics of a sound throw lies outside
 
@@ -25,6 +25,8 @@ class Measurement:
     """Its number, from 1, if the report says."""
     source: str = ""
     """What to call it in a message."""
+    after_blank: bool = False
+    """Whether an empty row stands above it in its sheet."""
 
     def refusal(self, cause: str) -> SimadaptError:
         return SimadaptError(f"{self.source}: {cause}" if self.source else cause)
@@ -39,7 +41,7 @@ class Measurement:
         workspace = policy.workspace
         optional = {"y": workspace.arm.yaw_joint is None, "z": workspace.targets.size[2] == 0}
         point = []
-        for (axis, value), default in zip(given.items(), entry.target, strict=True):
+        for (axis, value), default in zip(given.items(), entry.goal, strict=True):
             if value is None and not optional.get(axis):
                 raise self.refusal(f"the landing needs {axis}, in metres, or else missed=true")
             if value is not None and not np.isfinite(value):
@@ -53,17 +55,24 @@ class Measurement:
         return point
 
 
+def describe(entry: Entry) -> str:
+    """A told throw's landing, as `tune tell` takes it."""
+    if entry.outcome is None:
+        return "missed"
+    return "x={:g} y={:g} z={:g}".format(*np.round(entry.outcome, 6) + 0.0)
+
+
 def _impossible(policy: Policy, entry: Entry, point: np.ndarray) -> str | None:
     arm = policy.workspace.arm
-    x, y, z = arm.turned(point, np.array(-entry.yaw))
+    x, y, z = arm.turned(point, np.array(-entry.context[0]))
     (position,), (velocity,) = release_states(policy.codec.decode(np.array([entry.latent])))
     apex = position[1] + velocity[1] ** 2 / (2 * GRAVITY)
     lowest = min(policy.workspace.targets.low[2], 0) - 3
     if not lowest <= z < apex:
         return f"z={z:g} cannot be right: this throw rises to about {apex:.2f} m"
     planned = fly(position, velocity, np.array(z))[0] - position[0]
-    if abs(y - arm.plane_y) > 0.1 + 0.2 * planned and abs(point[0]) < 10 * abs(entry.target[0]):
-        return f"y={point[1]:g} cannot be right: this throw is aimed at y={entry.target[1]:.2f}"
+    if abs(y - arm.plane_y) > 0.1 + 0.2 * planned and abs(point[0]) < 10 * abs(entry.goal[0]):
+        return f"y={point[1]:g} cannot be right: this throw is aimed at y={entry.goal[1]:.2f}"
     if not _FLOWN[0] * planned <= x - position[0] <= _FLOWN[1] * planned:
-        return f"x={point[0]:g} cannot be right: this throw is aimed at x={entry.target[0]:.2f}"
+        return f"x={point[0]:g} cannot be right: this throw is aimed at x={entry.goal[0]:.2f}"
     return None

@@ -1,83 +1,130 @@
-"""Spreadsheets of landings, and which throws their rows belong to."""
+"""Spreadsheets of landings: what each of their columns means."""
 
+import logging
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from adapt.errors import SimadaptError
-from adapt.tables import read_table
-from adapt.throwing.policy import Policy, kinematic_landings
-from adapt.throwing.tuning.log import Entry, Log
+from adapt.tables import Table, read_table
 from adapt.throwing.tuning.measurements import Measurement
 
-_UNITS = {"": 1.0, "m": 1.0, "cm": 0.01, "mm": 0.001}
-_COLUMN = re.compile(r"(?:landing[ _]?)?([xyz])[ _(\[/]*([a-z]*)[)\]]?")
-_YES, _NO = {"true", "yes", "y", "1", "x", "miss", "missed"}, {"false", "no", "n", "0", ""}
+_UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "inch": 0.0254, "ft": 0.3048}
+_UNITS |= {
+    prefix + word: _UNITS[unit]
+    for prefix, unit in (("", "m"), ("centi", "cm"), ("milli", "mm"))
+    for word in ("metre", "metres", "meter", "meters")
+} | {"inches": 0.0254, "feet": 0.3048}
+_LANDING = r"(?:(?:landing|landed|land|measured|actual|ball|impact) ?)?"
+_COORDINATE = re.compile(rf"{_LANDING}([xyz]) ?{_LANDING}(?:in )?({'|'.join(_UNITS)})?")
+_COUNTER = r"(?:#|no|nr|num|number|id|n)"
+_MEANINGS = {
+    "throw": re.compile(rf"(?:{_COUNTER} )?(?:throw|trial|attempt|shot|toss|try) ?{_COUNTER}?"),
+    "missed": re.compile(r"(?:is )?(?:miss|missed|dropped|drop|lost|failed|fail|invalid)"),
+    "landed": re.compile(r"(?:is )?(?:landed|valid|ok|seen)"),
+    "unit": re.compile(r"units?"),
+}
+_YES, _NO = {"true", "yes", "y", "1", "1.0", "x", "✓"}, {"false", "no", "n", "0", "0.0", "-"}
+_MISS = {"miss", "missed", "dropped", "drop", "lost", "failed", "fail"}
 
 
 def read_measurements(path: Path) -> list[Measurement]:
-    """A spreadsheet with a row for each throw: `x`, `z`, and any of `y`, `missed` and `throw`."""
+    """A sheet with a row for each throw: `x`, `z`, and any of `y`, `missed` and `throw`.
+
+    Other columns are named in a warning of the logger `adapt`, or refused if they could change
+    which throw a row belongs to.
+    """
     table = read_table(path, text=True)
-    columns: dict[str, tuple[int, float]] = {}
+    columns, units = _columns(table, path)
+    measurements = []
+    for row, line in enumerate(table.lines):
+        source = f"{path}, line {line}"
+        cells = {key: table.cells[row][index].strip().lower() for key, index in columns.items()}
+        numbers = {key: float(table.values[row, index]) for key, index in columns.items()}
+        missed = _is_miss(cells, source)
+        if not cells["x"] and not missed:  # a note may say why the cell is empty
+            missed = bool(_MISS & set(re.findall(r"\w+", " ".join(table.cells[row]).lower())))
+            if not missed and cells.get("throw"):
+                continue  # a numbered row that is still to be filled in
+        if cells.get("unit", "") not in ("", *_UNITS):
+            raise SimadaptError(f"{source}: the unit must be m, cm or mm, not {cells['unit']!r}")
+        point = dict.fromkeys("xyz", None) | {
+            axis: numbers[axis] * (units[axis] or _UNITS[cells.get("unit") or "m"])
+            for axis in units
+            if np.isfinite(numbers[axis])
+        }
+        for axis in units:
+            if cells[axis] and point[axis] is None and not missed:
+                raise SimadaptError(f"{source}: {axis}={cells[axis]!r} is not a number")
+        number = _number(cells.get("throw", ""), numbers.get("throw", np.nan), source)
+        blank = row > 0 and line > table.lines[row - 1] + 1
+        measurements.append(
+            Measurement(point["x"], point["z"], point["y"], missed, number, source, blank)
+        )
+    return measurements
+
+
+def _columns(table: Table, path: Path) -> tuple[dict[str, int], dict[str, float | None]]:
+    """By meaning, the index of each column; and by axis, the metres in its unit if it has one."""
+    columns: dict[str, int] = {}
+    units: dict[str, float | None] = {}
+    others = {}
     for index, name in enumerate(table.names or ()):
-        key, unit = name.strip().lower(), ""
-        if match := _COLUMN.fullmatch(key):
-            key, unit = match.groups()
-        if key in ("x", "y", "z", "missed", "throw") and unit in _UNITS:
-            if key in columns:
-                raise SimadaptError(f"{path} has two columns for {key}")
-            columns[key] = (index, _UNITS[unit])
-        elif match and unit in ("in", "inch", "ft"):
-            raise SimadaptError(f"{path}: the column {name!r} must be in m, cm or mm")
+        words = " ".join(re.findall(r"[^\W_]+|#", name.lower()))
+        key = next((key for key, form in _MEANINGS.items() if form.fullmatch(words)), None)
+        if match := _COORDINATE.fullmatch(words):
+            key, units[match[1]] = match[1], _UNITS.get(match[2] or "")
+        # Under `miss` people also write by how much.
+        is_distance = words == "miss" and np.nan_to_num(table.values[:, index] % 1).any()
+        if key is None or is_distance:
+            others[index] = name or f"number {index + 1}"
+        elif key in columns:
+            raise SimadaptError(f"{path} has two columns for {key}; one is {name!r}")
+        else:
+            columns[key] = index
     if "x" not in columns:
         raise SimadaptError(f"{path} needs a header row that names x and z, in metres")
 
-    measurements = []
-    for cells, values, line in zip(table.cells, table.values, table.lines, strict=True):
-        source, numbers = f"{path}, line {line}", {}
-        flag = cells[columns["missed"][0]].lower() if "missed" in columns else ""
-        if flag not in _YES | _NO:
-            raise SimadaptError(f"{source}: missed must be true or false, not {flag!r}")
-        missed = flag in _YES or cells[columns["x"][0]].lower() in ("miss", "missed")
-        for key, (index, unit_m) in columns.items():
-            if key != "missed" and np.isfinite(values[index]):
-                numbers[key] = float(values[index]) * unit_m
-            elif key != "missed" and cells[index] and not missed:
-                raise SimadaptError(f"{source}: {key}={cells[index]!r} is not a number")
-        number = int(numbers["throw"]) if "throw" in numbers else None
-        x, y, z = map(numbers.get, "xyz")
-        measurements.append(Measurement(x, z, y, missed, number, source))
-    return measurements
-
-
-def untold(log: Log, measurements: Sequence[Measurement]) -> Sequence[Measurement]:
-    """Drop the first rows where they repeat the end of the log, as a growing sheet's do."""
-
-    def same(measurement: Measurement, number: int) -> bool:
-        landing = log.told[number - 1].landing
-        x = landing[0] if landing else None
-        # Two misses look alike, so a miss needs its number or its neighbours to be known.
-        known = x is not None or measurement.throw or len(measurements) > max(len(log.waiting), 1)
-        return bool(known) and measurement.x == x and measurement.throw in (None, number)
-
-    spent = len(log.told)
-    for repeated in range(min(spent, len(measurements)), 0, -1):
-        if all(map(same, measurements, range(spent - repeated + 1, spent + 1), strict=False)):
-            measurements = measurements[repeated:]
+    for index, name in others.items() if "throw" not in columns else ():
+        values = table.values[:, index]
+        counts = len(values) > 1 and (values % 1 == 0).all() and len(set(values)) == len(values)
+        is_counter = re.fullmatch(rf"{_COUNTER}\.?|index|idx|run|test", name.strip().lower())
+        if counts and is_counter and values.min() >= 1:
+            columns["throw"] = index
             break
-    if not measurements:
-        raise SimadaptError("the file has no landing that is not in the log already")
-    return measurements
+        if (
+            counts
+            and values.min() >= 0
+            and values.max() <= 2 * len(values)
+            and (np.diff(values) != 1).any()
+        ):
+            raise SimadaptError(
+                f"{path}: the column {name!r} may number the throws. Name it `throw` if it does, "
+                "and otherwise add such a column"
+            )
+    if unused := [name for index, name in others.items() if index not in columns.values()]:
+        logging.getLogger("adapt").warning("Columns that are not used: %s", ", ".join(unused))
+    return columns, units
 
 
-def follow_their_throws(start: Policy, entries: list[Entry]) -> bool:
-    """Whether longer throws landed farther, as they do unless the rows belong to others."""
-    landed = [entry for entry in entries if entry.landing]
-    if len(landed) < 2:
-        return True
-    yaw, latents = np.array([e.yaw for e in landed]), np.array([e.latent for e in landed])
-    x, _, z = start.workspace.arm.turned(np.array([e.landing for e in landed]), -yaw).T
-    planned = kinematic_landings(start.codec, latents, z)
-    return bool(np.std(x - planned) < 0.6 * np.std(planned) + 0.02)
+def _is_miss(cells: dict[str, str], source: str) -> bool:
+    for key in ("missed", "landed"):
+        if cells.get(key, "") not in _YES | _NO | _MISS | {"", "hit", "ok"}:
+            raise SimadaptError(f"{source}: {key} must be true or false, not {cells[key]!r}")
+    return (
+        cells.get("missed") in _YES | _MISS
+        or cells.get("landed") in _NO | _MISS
+        or cells["x"] in _MISS
+    )
+
+
+def _number(cell: str, value: float, source: str) -> int | None:
+    """From `3`, `3.0`, `#3` or `throw_3`."""
+    if not cell:
+        return None
+    if value % 1 == 0:
+        return int(value)
+    if match := re.fullmatch(r"[a-z#_ ]*(\d{1,9})(?:\.csv)?", cell):
+        return int(match[1])
+    raise SimadaptError(f"{source}: {cell!r} is not the number of a throw")

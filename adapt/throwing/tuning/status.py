@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from adapt.throwing.comparison import millimetres
-from adapt.throwing.methods.gauss_newton import GaussNewton, GaussNewtonConfig
+from adapt.experiments.comparison import millimetres
+from adapt.methods.gauss_newton import plan
+from adapt.skills.skill import Physics
 from adapt.throwing.targets import Field
 from adapt.throwing.tuning.folder import Tuner
 
@@ -29,12 +30,18 @@ class Status:
     gain_m: float
     """What five more throws are expected to take off the mean error."""
     landings: np.ndarray
+    physics: Physics
+    """The release and the drag, as the landings show them."""
+    news: str | None
+    """What to say if the landings have stopped fitting one another."""
+    unsettled: bool
+    """Whether the last landing fits no others, so that the world may just have changed."""
 
     @property
     def more_would_help(self) -> bool:
         # Below a millimetre, or a tenth of the scatter of single throws, a gain cannot be seen.
         unknown = self.spent - self.missed < _ENOUGH_TO_TELL_NOISE
-        return unknown or self.gain_m > max(0.0005, 0.1 * self.noise_m)
+        return unknown or self.unsettled or self.gain_m > max(0.0005, 0.1 * self.noise_m)
 
     def __str__(self) -> str:
         errors = self.expected_error.values
@@ -50,6 +57,7 @@ class Status:
             )
         if self.doubted:
             lines.append(f"Landings that fit no others: throw {', '.join(map(str, self.doubted))}")
+        lines += [self.news] if self.news else []
         verdict = "would help" if self.more_would_help else "would not help much"
         lines.append(
             f"More throws {verdict}: {_MORE} more should gain about {millimetres(self.gain_m)} mm"
@@ -62,24 +70,24 @@ def tuning_status(tuner: Tuner) -> Status:
     log = tuner.log
     with threadpool_limits(1):
         adaptation = tuner.replay(log)
-        throws, landings = adaptation.in_plane(slice(None))
-        judge = GaussNewton(tuner.start, log.budget, np.random.default_rng(0), GaussNewtonConfig())
-        if log.told:
-            judge.tell(throws, landings[:, ::2])
-        policy = adaptation.policy()
-        along = judge.forecast(policy)
-        reducible = judge.plan(0)[1].mean() - judge.plan(_MORE)[1].mean()
+        belief, policy = adaptation.belief(), adaptation.policy()
+        along = belief.forecast(policy)
+        reducible = plan(belief, 0)[1].mean() - plan(belief, _MORE)[1].mean()
     turning = policy.field("turning_error", policy.workspace.targets.even(64)).mean()
-    hit = np.flatnonzero(np.isfinite(landings[:, 0]))
+    landings = adaptation.seen(slice(None))[1] if log.told else np.empty((0, 2))
+    hit = np.isfinite(landings[:, 0])
     return Status(
         log.method,
         len(log.told),
         log.budget,
-        len(log.told) - len(hit),
+        int((~hit).sum()),
         len(log.waiting),
         Field(along.box, np.hypot(along.values, turning)),
-        judge.posterior.noise,
-        (hit[~judge.posterior.kept] + 1).tolist() if len(hit) == len(judge.posterior.kept) else [],
+        belief.posterior.noise,
+        [log.told[index].number for index in belief.history.doubted],
         float(np.sqrt(2 / np.pi) * reducible),
-        landings[hit, ::2],
+        landings[hit],
+        belief.physics(),
+        log.news(belief.history, "throw"),
+        belief.history.surprise > 0,
     )

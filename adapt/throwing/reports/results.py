@@ -1,0 +1,35 @@
+"""The folder of a throwing experiment."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from adapt.experiments import outputs, plots
+from adapt.experiments.runs import Runs
+from adapt.storage import save_stored
+from adapt.throwing.domains.config import DomainConfig
+from adapt.throwing.policy import Policy
+
+
+def plot_latents(results: Runs, path: Path) -> None:
+    """The surface of throws in the first seed's latent space, and each policy's part of it."""
+    start = next(iter(results.values()))[0].policy.unadapted()
+    database = start.region.grid(25, 7).reshape(-1, 2)
+    plots.plot_latents(results, start, database, Policy.latents, "latent value", path)
+
+
+def write_policies(results: Runs, out: Path, domain: DomainConfig | None) -> None:
+    """The policies, each with the `domain` that it was adapted in beside it, for `replay`."""
+
+    def save_domain(folder: Path) -> None:
+        if domain is not None:
+            save_stored(folder, "domain", 1, {"config": asdict(domain)})
+
+    outputs.write_policies(results, out, save_domain)
+
+
+def write_experiment(
+    results: Runs, out: Path, domain: DomainConfig | None = None, config_text: str = ""
+) -> None:
+    """All that `throw` writes."""
+    write_policies(results, out, domain)
+    outputs.write_summary(results, out, "Throwing", plot_latents, config_text)
