@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from adapt.errors import SimadaptError, check_range
 from adapt.experiments.runs import Runs, run_methods
@@ -21,6 +22,7 @@ from adapt.throwing.tuning.folder import start_policy
 
 @dataclass
 class ExperimentConfig(AdaptationConfig):
+    exports: ClassVar[bool] = False
     domain: DomainConfig = field(default_factory=DomainConfig)
     seeds: int = 3
     """How many, counting up from `seed`. Each has its own pretraining, exploration and noise."""

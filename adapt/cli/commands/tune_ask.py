@@ -32,10 +32,8 @@ class Config(OwnCode):
 
 
 def run(config: Config) -> None:
+    keep_limits(config.dir, config.robot)
     tuner = Tuner(config.dir, config.plugged_methods())
-    if config.robot != LimitsConfig():
-        keep_limits(config.dir, config.robot)
-        tuner = Tuner(config.dir, tuner.own_methods)
     throws = tuner.ask_many(config.count, config.rate_hz, config.budget)
     log = tuner.log
     for number, throw in zip((entry.number for entry in log.waiting), throws, strict=False):

@@ -3,7 +3,7 @@
 from copy import replace
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from threadpoolctl import threadpool_limits
 
@@ -26,6 +26,7 @@ WORLD_ENDINGS = {"dynamic": "", "noisy": "_noisy", "hard": "_hard"}
 
 @dataclass
 class StudyConfig(MethodSettings, SkillConfig):
+    exports: ClassVar[bool] = False
     domain: DomainConfig = field(default_factory=DomainConfig)
     """What the study calls `dynamic`; the noisy and the random domains derive from it."""
     seeds: int = 10

@@ -58,7 +58,7 @@ def read_measurements(path: Path) -> list[Measurement]:
             if cells[axis] and point[axis] is None and not missed:
                 raise SimadaptError(f"{source}: {axis}={cells[axis]!r} is not a number")
         number = _number(cells.get("throw", ""), numbers.get("throw", np.nan), source)
-        blank = row > 0 and line > table.lines[row - 1] + 1
+        blank = line - 1 in table.blank_lines
         measurements.append(
             Measurement(point["x"], point["z"], point["y"], missed, number, source, blank)
         )
