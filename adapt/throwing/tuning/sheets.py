@@ -90,7 +90,7 @@ def _columns(table: Table, path: Path) -> tuple[dict[str, int], dict[str, float 
         values = table.values[:, index]
         counts = len(values) > 1 and (values % 1 == 0).all() and len(set(values)) == len(values)
         is_counter = re.fullmatch(rf"{_COUNTER}\.?|index|idx|run|test", name.strip().lower())
-        if counts and is_counter and values.min() >= 1:
+        if is_counter and (values % 1 == 0).all() and (values >= 1).all():
             columns["throw"] = index
             break
         if (
