@@ -32,7 +32,7 @@ def half_step(seed):
     domains = (
         MujocoDomain(policy.workspace.arm, DomainConfig(timestep_s=dt)) for dt in (1e-3, 5e-4)
     )
-    coarse, fine = (evaluate(policy, domain).landings for domain in domains)
+    coarse, fine = (evaluate(policy, domain).outcomes for domain in domains)
     return np.linalg.norm(coarse - fine, axis=1)
 
 

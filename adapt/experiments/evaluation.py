@@ -25,7 +25,10 @@ class Evaluation:
 
     goals: np.ndarray
     outcomes: np.ndarray
-    """(N, G) as they truly were, NaN for a miss."""
+    """(N, G) as they truly were, NaN for a miss. In a world whose trials scatter, this is the
+    *aim*: the outcome that they scatter about."""
+    singles: Evaluation | None = None
+    """In such a world, one *single trial* at each goal."""
 
     @property
     def errors(self) -> np.ndarray:

@@ -1,5 +1,6 @@
 """A run: one method adapts a policy in a world, and is scored along the way."""
 
+import itertools
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from adapt.tuning.loop import Adaptation
 FORMAT_VERSION = 2
 # The usual comparisons, then the ends of RWPL's iterations, so that curves meet at equal trials.
 _SCORED_AT = {4, 9, 16, *range(25, 154, 16), 200, 300, 500, 700, 1000, 1500}
+_FEW, _SCORED_AMONG_FEW = 50, {5, 8, 12}  # a budget, and the further scores of runs within it
 
 
 @dataclass(frozen=True)
@@ -40,12 +42,16 @@ class Run:
         meta = {"seed": self.seed, "missed": self.missed, "trials": list(self.curve)}
         outcomes = np.array([evaluation.outcomes for evaluation in self.curve.values()])
         arrays = {"goals": self.curve[0].goals, "outcomes": outcomes, "chosen": self.chosen}
+        if singles := [e.singles.outcomes for e in self.curve.values() if e.singles]:
+            arrays["singles"] = np.array(singles)
         save_stored(folder, "run", FORMAT_VERSION, meta | {"terms": asdict(self.terms)}, arrays)
 
     @classmethod
     def load(cls, folder: Path, load_policy: Callable[[Path], Any]) -> Run:
         meta, arrays = load_stored(folder, "run", FORMAT_VERSION)
-        scored = (Evaluation(arrays["goals"], outcomes) for outcomes in arrays["outcomes"])
+        goals, aims = arrays["goals"], arrays["outcomes"]
+        singles = [Evaluation(goals, outcomes) for outcomes in arrays.get("singles", [])]
+        scored = (Evaluation(goals, *pair) for pair in itertools.zip_longest(aims, singles))
         curve = dict(zip(meta.read("trials", list[int]), scored, strict=True))
         policy, terms = load_policy(folder), meta.read("terms", Terms)
         return cls(meta["seed"], curve, policy, meta["missed"], arrays["chosen"], terms)
@@ -71,8 +77,9 @@ def run_method(
 ) -> Run:
     """`unadapted` saves scoring the start policy again; `on_trials` hears of each batch."""
     curve, before = {0: unadapted or world.evaluate(adaptation.start)}, 0
+    scored_at = _SCORED_AT | (_SCORED_AMONG_FEW if adaptation.budget <= _FEW else set())
     for spent in spend(adaptation, world, np.random.default_rng([seed, 2])):
-        if spent in _SCORED_AT or spent - before > 1 or spent == adaptation.budget:
+        if spent in scored_at or spent - before > 1 or spent == adaptation.budget:
             curve[spent] = world.evaluate(adaptation.policy())
         on_trials(spent - before)
         before = spent

@@ -4,15 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from adapt.errors import SimadaptError, check_range
+from adapt.errors import check_range
 from adapt.experiments.runs import Runs, run_methods
 from adapt.methods import MethodFactory
 from adapt.progress import progress
 from adapt.throwing.arms.arm import Arm
 from adapt.throwing.domains import Domain
+from adapt.throwing.domains.catalogue import check_engine, make_domain
 from adapt.throwing.domains.config import DomainConfig
-from adapt.throwing.domains.dynamic import MujocoDomain
-from adapt.throwing.domains.kinematic import KinematicDomain
 from adapt.throwing.evaluation import ThrowingWorld
 from adapt.throwing.methods import ThrowAdaptation
 from adapt.throwing.policy import Policy
@@ -30,12 +29,9 @@ class ExperimentConfig(AdaptationConfig):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_range("seeds", self.seeds, 1, 1000)
-        if self.domain.release_delay_s and self.tool.kind != "gripper" and self.start is None:
-            raise SimadaptError("domain.release_delay_s needs tool=gripper: a spoon has no trigger")
-
-
-def make_domain(arm: Arm, config: DomainConfig) -> Domain:
-    return KinematicDomain(config) if config.engine == "kinematic" else MujocoDomain(arm, config)
+        check_engine(self.domain)
+        if self.start is None:
+            self.domain.for_tool(self.tool.kind)  # refuses a gripper's timing for a spoon
 
 
 def run_experiment(
@@ -53,6 +49,6 @@ def run_experiment(
     def make_world(start: Policy, seed: int) -> ThrowingWorld:
         arm = start.workspace.arm
         domain = own_domain(arm) if own_domain else make_domain(arm, config.domain)
-        return ThrowingWorld(domain, config.domain.landing_noise_m)
+        return ThrowingWorld(domain, config.domain.landing_noise_m, seed)
 
     return run_methods(plans, starts, make_world, ThrowAdaptation)

@@ -34,7 +34,7 @@ def test_physics_alone_opens_a_gap_that_the_time_step_does_not_move(policy, arm)
         evaluate(policy, MujocoDomain(arm, DomainConfig(timestep_s=dt))) for dt in (0.001, 0.0005)
     )
     assert coarse.misses == 0 and coarse.summary[0] > 0.05
-    assert np.abs(coarse.landings - fine.landings).max() < 0.002
+    assert np.abs(coarse.outcomes - fine.outcomes).max() < 0.002
 
 
 def test_the_handover_to_closed_form_flight_agrees_with_stepping_on(policy, arm):

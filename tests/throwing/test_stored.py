@@ -5,10 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from adapt.storage import load_stored
 from adapt.throwing.database import Database
 from adapt.throwing.database.encoding import decode
-from adapt.throwing.domains.config import DomainConfig
+from adapt.throwing.domains.config import DomainConfig, load_domain
 from adapt.throwing.domains.kinematic import KinematicDomain
 from adapt.throwing.export import aim
 from adapt.throwing.tuning.folder import Tuner, load_policy
@@ -42,5 +41,5 @@ def test_a_stored_tuning_folder_opens_whole_and_goes_on(tmp_path, robot):
 
 
 def test_the_domain_stored_beside_a_policy_opens():
-    config = DomainConfig(**load_stored(STORED / "policy", "domain", 1)[0]["config"])
-    assert (config.servo_hz, config.outer_wall_deg) == (10, 45)
+    config = load_domain(STORED / "policy")
+    assert config == DomainConfig()

@@ -15,8 +15,7 @@ from omegaconf import MISSING
 
 from adapt.cli.own_code import OwnCode
 from adapt.experiments.comparison import millimetres
-from adapt.storage import load_stored
-from adapt.throwing.domains.config import DomainConfig
+from adapt.throwing.domains.config import DomainConfig, load_domain
 from adapt.throwing.export import target_of
 from adapt.throwing.tuning.folder import load_policy
 
@@ -34,9 +33,8 @@ class Config(OwnCode):
 def run(config: Config, out: Path) -> None:
     from adapt.throwing.reports.replay import render_replay
 
-    policy, domain = load_policy(config.policy, config.plugged_methods()), config.domain
-    if domain is None and Path(config.policy, "domain.json").exists():
-        domain = load_stored(Path(config.policy), "domain", 1)[0].read("config", DomainConfig)
+    policy = load_policy(config.policy, config.plugged_methods())
+    domain = config.domain or load_domain(Path(config.policy))
     target = target_of(policy, config.x, config.z, config.y)
     errors = render_replay(policy, target, domain or DomainConfig(), out / "replay.gif")
     print("Error in mm: {} unadapted, {} adapted".format(*map(millimetres, errors)))

@@ -1,4 +1,14 @@
-"""Worlds that throw: a domain executes a batch of motions, and says where the balls landed."""
+"""Worlds that throw: a domain executes a batch of motions, and says where the balls landed.
+
+| Module | Others may use |
+|---|---|
+| here | `Domain`, which is all that a user's own world must be, and `Landings` |
+| `config` | `DomainConfig`, the named domains, and `save_domain` and `load_domain` |
+| `catalogue` | `make_domain`, which finds the engine that a config names |
+| `simulation` | `Simulation`, the base of every engine |
+| `kinematic`, `dynamic`, `drake` | the engines: exact tracking, MuJoCo and Drake |
+| `physics` | the servos, the spoon and the ball, and their MuJoCo model |
+"""
 
 from dataclasses import dataclass
 from typing import Protocol

@@ -1,4 +1,4 @@
-"""The MuJoCo model of a throw: an arm with servos, a spoon or a gripper, and a ball."""
+"""An arm with servos, a spoon or a gripper, and a ball: their figures and their MuJoCo model."""
 
 from dataclasses import dataclass
 
@@ -8,9 +8,16 @@ import numpy as np
 from adapt.throwing.arms.arm import TOOL, Arm
 from adapt.throwing.ballistics import GRAVITY
 from adapt.throwing.domains.config import DomainConfig
+from adapt.throwing.motion import Motions
 
 BALL_RADIUS_M = 0.02
-DAMPING_RATIO = 0.8
+SETTLE_S = 0.05
+"""At least this long before a motion, the ball is put into the tool to come to rest."""
+HANDOVER_S = (0.12, 0.3)
+"""After a spoon's nominal release, the ball is taken to be in flight; or, if it lingers, later."""
+CLEAR_M = 0.05
+"""This far from its seat, the ball is out of the spoon."""
+_DAMPING_RATIO = 0.8
 _HOLDING_GAIN = 20
 _INNER_WALL_DEG = 25.0
 _LIP_M = 0.02  # how far a wall reaches past the point where the seated ball touches it
@@ -33,6 +40,13 @@ class Wall:
     def span(self) -> tuple[float, float]:
         return -self.depth, _LIP_M
 
+    @property
+    def box(self) -> tuple[np.ndarray, np.ndarray]:
+        """The plate's centre, and its half sizes along `along`, the tool's y, and the normal."""
+        low, high = self.span
+        centre = self.along * (high + low) / 2 - self.normal * (BALL_RADIUS_M + _HALF_THICKNESS_M)
+        return centre, np.array([(high - low) / 2, _HALF_WIDTH_M, _HALF_THICKNESS_M])
+
 
 def spoon_walls(config: DomainConfig) -> list[Wall]:
     outer, inner = np.radians([config.outer_wall_deg, _INNER_WALL_DEG])
@@ -46,13 +60,51 @@ def spoon_walls(config: DomainConfig) -> list[Wall]:
     ]
 
 
+def out_of_walls(walls: list[Wall], offset: np.ndarray) -> np.ndarray:
+    """`offset` (3,) from the seat, mirrored in `walls` until the ball lies inside none of them."""
+    while inside := [wall.normal for wall in walls if wall.normal @ offset < -1e-12]:
+        offset = offset - 2 * (inside[0] @ offset) * inside[0]
+    return offset
+
+
+def servo_gains(arm: Arm, config: DomainConfig) -> tuple[np.ndarray, np.ndarray]:
+    """Stiffness and damping (joints,) that give the servos their bandwidth at the release pose."""
+    data = mujoco.MjData(arm.model)
+    data.qpos[arm.throwing] = arm.release_pose
+    mujoco.mj_forward(arm.model, data)
+    mass = np.empty((arm.model.nv, arm.model.nv))
+    mujoco.mj_fullM(arm.model, data, mass)
+    # A joint that only holds still is far stiffer than its own inertia would make it here.
+    inertia = np.full(arm.model.nv, _HOLDING_GAIN * mass.diagonal()[arm.throwing].max())
+    inertia[arm.throwing] = mass.diagonal()[arm.throwing]
+    omega = 2 * np.pi * config.servo_hz
+    return inertia * omega**2, 2 * _DAMPING_RATIO * inertia * omega
+
+
+def servo_targets(motions: Motions, t: np.ndarray, config: DomainConfig) -> np.ndarray:
+    """(N, T, joints) the position that each servo pulls towards, in the steps that begin at `t`."""
+    dt = config.timestep_s
+    q, qd = motions.sample(t - config.command_delay_s + dt / 2)  # a step's speed is its middle's
+    # A position servo damps against zero speed; leading its target feeds the speed forward.
+    lead_s = 2 * _DAMPING_RATIO / (2 * np.pi * config.servo_hz)
+    return motions.arm.all_joints(q + (lead_s - dt / 2) * qd, qd, motions.yaw)[0]
+
+
+def joint_friction(arm: Arm, config: DomainConfig) -> np.ndarray:
+    """(joints,) the torque of dry friction."""
+    return config.joint_friction_share * np.nan_to_num(arm.torque_limits, posinf=0)
+
+
 def build_spec(arm: Arm, config: DomainConfig) -> mujoco.MjSpec:
     """The ball's free joint comes last. The one sensor is the ball's position in the tool."""
     spec = mujoco.MjSpec.from_string(arm.xml)
     spec.option.timestep = config.timestep_s
     spec.option.gravity = [0, 0, -GRAVITY]
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
-    spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
+    cones = mujoco.mjtCone
+    spec.option.cone = (
+        cones.mjCONE_ELLIPTIC if config.contact == "smooth" else cones.mjCONE_PYRAMIDAL
+    )
     # A diverged state must stay visible, and one small system gains nothing from islands.
     flags = mujoco.mjtDisableBit
     spec.option.disableflags = flags.mjDSBL_AUTORESET.value | flags.mjDSBL_ISLAND.value
@@ -88,35 +140,32 @@ def build_spec(arm: Arm, config: DomainConfig) -> mujoco.MjSpec:
 
 
 def _add_servos(spec: mujoco.MjSpec, arm: Arm, config: DomainConfig) -> None:
-    """PD servos with the given bandwidth at the release pose, and gravity compensation.
+    """PD servos with gravity compensation, and the joints' friction.
 
     The joints' torque limits bound the sum of both. The ball's weight is not compensated.
     """
-    data = mujoco.MjData(arm.model)
-    data.qpos[arm.throwing] = arm.release_pose
-    mujoco.mj_forward(arm.model, data)
-    mass = np.empty((arm.model.nv, arm.model.nv))
-    mujoco.mj_fullM(arm.model, data, mass)
-    # A joint that only holds still is far stiffer than its own inertia would make it here.
-    inertia = np.full(arm.model.nv, _HOLDING_GAIN * mass.diagonal()[arm.throwing].max())
-    inertia[arm.throwing] = mass.diagonal()[arm.throwing]
-    omega = 2 * np.pi * config.servo_hz
     for body in spec.bodies[1:]:
         body.gravcomp = 1
-    for name, carried in zip(arm.joint_names, inertia, strict=True):
-        spec.joint(name).actgravcomp = True
+    for name, stiffness, damping, friction in zip(
+        arm.joint_names, *servo_gains(arm, config), joint_friction(arm, config), strict=True
+    ):
+        joint = spec.joint(name)
+        joint.actgravcomp = True
+        joint.frictionloss += friction
         servo = spec.add_actuator(target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
-        servo.set_to_position(kp=carried * omega**2, kv=2 * DAMPING_RATIO * carried * omega)
+        servo.set_to_position(kp=stiffness, kv=damping)
 
 
 def _add_spoon(spec: mujoco.MjSpec, config: DomainConfig) -> None:
+    # Starting the impedance at zero makes the landing a smooth function of the motion.
+    smooth = {"solref": [0.004, 1], "solimp": [0, 0.95, 0.0005, 0.5, 2]}
     for index, wall in enumerate(spoon_walls(config)):
-        low, high = wall.span
+        centre, size = wall.box
         spec.body(TOOL).add_geom(
             name=f"wall {index}",
             type=mujoco.mjtGeom.mjGEOM_BOX,
-            size=[(high - low) / 2, _HALF_WIDTH_M, _HALF_THICKNESS_M],
-            pos=wall.along * (high + low) / 2 - wall.normal * (BALL_RADIUS_M + _HALF_THICKNESS_M),
+            size=size,
+            pos=centre,
             xyaxes=[*wall.along, 0, 1, 0],
             mass=0,
             contype=0,
@@ -129,9 +178,7 @@ def _add_spoon(spec: mujoco.MjSpec, config: DomainConfig) -> None:
             condim=3,
             friction=[config.ball_friction] * 2 + [0] * 3,
             margin=0,
-            solref=[0.004, 1],
-            # Starting the impedance at zero makes the landing a smooth function of the motion.
-            solimp=[0, 0.95, 0.0005, 0.5, 2],
+            **(smooth if config.contact == "smooth" else {}),
         )
 
 

@@ -1,12 +1,10 @@
 """The folder of a throwing experiment."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 from adapt.experiments import outputs, plots
 from adapt.experiments.runs import Runs
-from adapt.storage import save_stored
-from adapt.throwing.domains.config import DomainConfig
+from adapt.throwing.domains.config import DomainConfig, save_domain
 from adapt.throwing.policy import Policy
 
 
@@ -20,11 +18,11 @@ def plot_latents(results: Runs, path: Path) -> None:
 def write_policies(results: Runs, out: Path, domain: DomainConfig | None) -> None:
     """The policies, each with the `domain` that it was adapted in beside it, for `replay`."""
 
-    def save_domain(folder: Path) -> None:
+    def beside(folder: Path) -> None:
         if domain is not None:
-            save_stored(folder, "domain", 1, {"config": asdict(domain)})
+            save_domain(domain, folder)
 
-    outputs.write_policies(results, out, save_domain)
+    outputs.write_policies(results, out, beside)
 
 
 def write_experiment(

@@ -12,9 +12,9 @@ from adapt.errors import check_range
 from adapt.experiments.runs import Run, Runs, run_method
 from adapt.methods.catalogue import MAX_BUDGET, METHODS, MethodSettings, method_factory
 from adapt.progress import progress
+from adapt.throwing.domains.catalogue import make_domain
 from adapt.throwing.domains.config import HARD, DomainConfig, drawn_at_random
 from adapt.throwing.evaluation import ThrowingWorld
-from adapt.throwing.experiment import make_domain
 from adapt.throwing.methods import ThrowAdaptation
 from adapt.throwing.policy import Policy
 from adapt.throwing.policy.pretraining import SkillConfig, pretrained_policy
