@@ -48,8 +48,10 @@ def regress_in_time(
     """
     count, size, width = features.shape
     posterior, since = unchanged or regress(features.reshape(-1, width), y.ravel(), priors), 0
-    steady = posterior.evidence
+    steady, wild = posterior.evidence, ~posterior.kept.reshape(count, size).all(1)
     for index in _suspects(features * jumps.mean(0), y - features @ posterior.mean, posterior):
+        if count - index <= _FEWEST + 1 and wild[index:].sum() == 1:
+            continue  # a jump can fit any two or three trials, so one wild one proves nothing
         changed = _regress_with_jump(features, y, priors, jumps, index)
         if changed.evidence + _HAZARD > steady:
             posterior, since, steady = changed, index, changed.evidence + _HAZARD

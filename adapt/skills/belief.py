@@ -25,7 +25,11 @@ from adapt.skills.solver import Solver, fit_constants, jacobian, sensitivities
 
 _CANDIDATES = 64
 _TERMS, _WAVES, _HALF_PERIOD = 21, 28, 4.4
-_HYPOTHESES = 32
+_HYPOTHESES, _ROUNDS = 32, 25
+# The hypotheses spread evenly over the logarithms of four ranges: the size of the discrepancy, how
+# its terms shrink with each degree, and the shares of it that are rough and that act on parameters.
+_RANGES = [[0.003, 0.07, 0.005, 0.1], [0.3, 0.45, 0.25, 4]]
+_FIRST_NOISE = 0.005
 _MISS_RADIUS = 0.15  # of half the bounds: parameters this near to a miss probably miss too
 
 
@@ -45,8 +49,7 @@ class Discrepancy:
         modes_by_frequency = sorted(modes, key=lambda mode: np.dot(mode, mode))[:_WAVES]
         self._frequencies = np.reshape(modes_by_frequency, (-1, size)) * np.pi / _HALF_PERIOD
 
-        # Hypotheses spread evenly over the logarithms of these four ranges.
-        ranges = Box(*np.log([[0.003, 0.08, 0.01, 0.1], [0.25, 0.5, 0.3, 1.5]]))
+        ranges = Box(*np.log(_RANGES))
         amplitude, decay, rough, actuated = np.exp(ranges.scattered(_HYPOTHESES)).T[..., None]
         terms = decay ** (self._powers.sum(1) - 1).clip(0)
         power = (5 + (self._frequencies**2).sum(1)) ** -(2.5 + size / 2)  # Matern 5/2
@@ -73,14 +76,21 @@ class Discrepancy:
         return np.dstack([slopes, slopes * bounds.normalise(parameters)[:, None]]) / self._gain
 
     def of_outcomes(self, outcomes: np.ndarray) -> np.ndarray:
-        """(N, D, F) for the polynomial and the process, each number of an outcome by itself."""
-        solver = self.solver
-        u = ((outcomes - solver.skill.goals.centre) / self._radius)[:, None]
+        """(N, D, D B): `basis` for each number of an outcome by itself."""
+        return np.kron(np.eye(self.solver.moved.sum()), self.basis(outcomes)[:, None])
+
+    def basis(self, outcomes: np.ndarray) -> np.ndarray:
+        """(N, B) the terms of the polynomial and the waves of the process, at `outcomes` (N, G)."""
+        u = self.affine_terms(outcomes)[:, None, 1:]
         # Far from the goals the higher terms level off, so that a wild trial has little leverage.
         bounded = np.where(self._powers.sum(1, keepdims=True) <= 1, u, 2 * np.tanh(u / 2))
         waves = np.sin((u + _HALF_PERIOD / 2) * self._frequencies).prod(2)
-        basis = np.hstack([(bounded**self._powers).prod(2), waves])
-        return np.kron(np.eye(solver.moved.sum()), basis[:, None])
+        return np.hstack([(bounded**self._powers).prod(2), waves])
+
+    def affine_terms(self, outcomes: np.ndarray) -> np.ndarray:
+        """(N, 1 + G) a one, and each outcome's place among the goals. A miss is at their centre."""
+        places = np.nan_to_num((outcomes - self.solver.skill.goals.centre) / self._radius)
+        return np.insert(places, 0, 1, axis=1)
 
     @functools.cached_property
     def _gain(self) -> float:
@@ -129,7 +139,7 @@ class SimulationBelief:
         self.history = replace(history, since=since)
 
     def physics(self) -> Physics:
-        values = self.skill.constants(self._deviations)
+        values = self.skill.constants(self.history.posterior.mean[: self._count])
         spread = np.sqrt(self.history.posterior.covariance.diagonal()[: self._count].clip(0))
         return {
             name: (values[name], stated * float(share))
@@ -145,22 +155,29 @@ class SimulationBelief:
 
     def parameters(self, goals: np.ndarray) -> np.ndarray:
         """(N, P) the parameters that are expected to reach `goals`."""
-        solve, moved = self.solver.solve, self.solver.moved
-        weights = self.history.posterior.mean[self._count :]
-        offsets, gains, rest = np.split(weights, np.array([1, 2]) * len(self.skill.parameters.low))
-        shift = np.zeros(goals.shape)
-        shift[:, moved] = self.discrepancy.of_outcomes(goals) @ rest
-        found = np.empty((0, 0))
-        # The part that depends on the parameters changes slowly, so three rounds settle it.
-        for done in range(3 if weights.any() else 1):
-            total = shift.copy()
-            if done:
-                total[:, moved] += (
-                    self.discrepancy.of_parameters(found, goals) @ np.r_[offsets, gains]
-                )
-            found = solve(
-                self._simulated, goals, goals - total * self.solver.scale, found if done else None
-            )
+        solver, moved = self.solver, self.solver.moved
+        of_constants, of_parameters, of_outcomes = np.split(
+            self._weights, [self._count, self._count + 2 * len(self.skill.parameters.low)]
+        )
+        of_outcomes = of_outcomes.reshape(moved.sum(), -1).T * solver.scale[moved]
+
+        def predict(parameters: np.ndarray, goals: np.ndarray) -> np.ndarray:
+            outcomes = self.skill.outcomes(parameters, goals, self._deviations)
+            outcomes[:, moved] += self.discrepancy.basis(self._placed(outcomes)) @ of_outcomes
+            return outcomes
+
+        # The rest costs many simulations, and changes slowly with the parameters: rounds settle it.
+        found, rest = solver.solve(predict, goals), np.zeros(goals.shape)
+        settled = self._linearised(found, goals)[1] @ of_constants
+        rows = np.arange(len(goals))
+        for _ in range(_ROUNDS):
+            before = rest[rows]
+            slow = self.discrepancy.of_parameters(found[rows], goals[rows]) @ of_parameters
+            rest[np.ix_(rows, moved)] = slow + settled[rows]
+            if not len(rows := rows[np.abs(rest[rows] - before).max(1) > 2e-5]):
+                break
+            aims = goals[rows] - rest[rows] * solver.scale
+            found[rows] = solver.solve(predict, goals[rows], aims, found[rows])
         return found
 
     def distance(
@@ -173,7 +190,7 @@ class SimulationBelief:
         outcomes, features = self._features(parameters, goals)
         bias, spread = outcomes - goals, np.zeros((*goals.shape, features.shape[2]))
         spread[:, moved] = features * scale[moved, None]
-        bias += spread[..., self._count :] @ posterior.mean[self._count :]
+        bias += spread @ self._weights
         covariance = spread @ posterior.covariance @ spread.mT
         # A last trial that fits no others is as likely the first in a changed world as wild.
         covariance += np.diag((self.history.surprise * scale * moved) ** 2 / (2 * moved.sum()))
@@ -198,17 +215,17 @@ class SimulationBelief:
     def policy(self) -> Policy:
         return self._make_policy(self.parameters)
 
-    def _simulated(self, parameters: np.ndarray, goals: np.ndarray) -> np.ndarray:
-        return self.skill.outcomes(parameters, goals, self._deviations)
+    def _placed(self, simulated: np.ndarray) -> np.ndarray:
+        """Roughly where `simulated` outcomes lie in the world, which is where the discrepancy is
+        looked up. Measured outcomes would not do for that: each would explain its own noise."""
+        return simulated + self.discrepancy.affine_terms(simulated) @ self._placement
 
     def _features(self, parameters: np.ndarray, goals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The simulated outcomes, and all features (N, D, F), of trials that reach their goals."""
-        outcomes, slopes = self._linearised(parameters, goals)
-        parts = (
-            self.discrepancy.of_parameters(parameters, goals),
-            self.discrepancy.of_outcomes(goals),
-        )
-        return outcomes, np.dstack([slopes, *parts])
+        """The simulated outcomes (N, G), and all their features (N, D, F)."""
+        simulated, slopes = self._linearised(parameters, goals)
+        by_parameters = self.discrepancy.of_parameters(parameters, goals)
+        by_outcomes = self.discrepancy.of_outcomes(self._placed(simulated))
+        return simulated, np.dstack([slopes, by_parameters, by_outcomes])
 
     def _linearised(
         self, parameters: np.ndarray, goals: np.ndarray
@@ -219,42 +236,48 @@ class SimulationBelief:
     def _fit(self, batch: Batch, outcomes: np.ndarray, steps: int) -> History:
         model, scale, moved = self.discrepancy, self.solver.scale, self.solver.moved
         parameters, goals, priors = batch.latents, batch.goals, model.priors
-        fixed = np.dstack([model.of_parameters(parameters, goals), model.of_outcomes(outcomes)])
-        width = self._count + fixed.shape[2]
-
-        # A first fit of the constants, under one middling hypothesis, costs little.
-        typical = np.median(priors[:, self._count :], axis=0)
-        axes, sizes, _ = np.linalg.svd(
-            fixed.reshape(-1, len(typical)) * typical, full_matrices=False
-        )
-        shrink = (1 - 0.005 / np.hypot(sizes, 0.005))[:, None]
-
-        def whitened(errors: np.ndarray) -> np.ndarray:
-            flat = (errors / scale[:, None])[:, moved].reshape(len(axes), errors.shape[2])
-            return (flat - axes @ (shrink * (axes.T @ flat))) / 0.005
-
-        self._deviations = fit_constants(self.skill, parameters, goals, outcomes, whitened)
+        self._deviations = self._first_constants(parameters, goals, outcomes)
         self._trust = np.ones(moved.sum())
+        by_parameters = model.of_parameters(parameters, goals)
         for step in itertools.count(1):
             simulated, slopes = self._linearised(parameters, goals)
             known = np.flatnonzero(np.isfinite(simulated[:, 0]))
-            y = ((outcomes - simulated) / scale)[:, moved] + slopes @ self._deviations
-            features = np.dstack([slopes, fixed])[known] * self._trust[:, None]
-            y = y[known] * self._trust
-            posterior = regress(features.reshape(-1, width), y.ravel(), priors)
+            errors = (outcomes - simulated)[known] * moved
+            if step == 1:
+                terms = model.affine_terms(simulated[known])
+                gram = terms.T @ terms + 0.3 * np.eye(terms.shape[1])
+                self._placement = np.linalg.solve(gram, terms.T @ errors)
+            by_outcomes = model.of_outcomes(self._placed(simulated))
+            features = np.dstack([slopes, by_parameters, by_outcomes])[known] * self._trust[:, None]
+            y = ((errors / scale)[:, moved] + slopes[known] @ self._deviations) * self._trust
+            posterior = regress(features.reshape(-1, priors.shape[1]), y.ravel(), priors)
             move = posterior.mean[: self._count] - self._deviations
-            trust = _relative_trust(features, y, posterior)
-            if (
-                step >= steps
-                or max(np.abs(move).max(initial=0) / 0.02, np.ptp(np.log(trust)) / 0.3) < 1
-            ):
+            trust, farthest = _relative_trust(features, y, posterior), np.abs(move).max(initial=0)
+            if step >= steps or (farthest < 0.04 and np.ptp(np.log(trust)) < 0.3):
                 break
-            self._deviations = self._deviations + move / max(1, np.abs(move).max(initial=0))
+            self._deviations = self._deviations + move / max(1, farthest)
             self._trust = self._trust * trust
             priors = priors[posterior.shares > 1e-4 * posterior.shares.max()]
         history = regress_in_time(features, y, priors, model.jumps, posterior)
-        self._deviations = history.posterior.mean[: self._count]
+        self._weights = history.posterior.mean.copy()
+        self._weights[: self._count] -= self._deviations
         return history.among(known)
+
+    def _first_constants(
+        self, parameters: np.ndarray, goals: np.ndarray, outcomes: np.ndarray
+    ) -> np.ndarray:
+        """A cheap fit of the constants, with a middling discrepancy and noise taken as known."""
+        model, scale, moved = self.discrepancy, self.solver.scale, self.solver.moved
+        typical = np.median(model.priors, axis=0)[self._count + 2 * parameters.shape[1] :]
+        features = model.of_outcomes(outcomes).reshape(-1, len(typical)) * typical
+        axes, sizes, _ = np.linalg.svd(features, full_matrices=False)
+        shrink = (1 - _FIRST_NOISE / np.hypot(sizes, _FIRST_NOISE))[:, None]
+
+        def whitened(errors: np.ndarray) -> np.ndarray:
+            flat = (errors / scale[:, None])[:, moved].reshape(len(axes), errors.shape[2])
+            return (flat - axes @ (shrink * (axes.T @ flat))) / _FIRST_NOISE
+
+        return fit_constants(self.skill, parameters, goals, outcomes, whitened)
 
 
 def _relative_trust(features: np.ndarray, y: np.ndarray, posterior: Posterior) -> np.ndarray:

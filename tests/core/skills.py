@@ -101,3 +101,77 @@ def pouring(rng):
     true, power = _drawn(physics, rng), rng.uniform(1.3, 1.7)
     skill = Skill(([50], [250]), ([0] * 12, [1.6] * 12), simulate, physics)
     return skill, lambda weights, goals: simulate(weights, goals, true, power)
+
+
+def _curl(parameters, physics, grip=0.0, tilt=0.0, lag=0.0):
+    """A curling stone, stepped through time: it bends more as it slows, on ice with a crown."""
+    speed = parameters[:, 0] * physics["push"] - lag * parameters[:, 0] ** 2
+    velocity = speed * np.exp(1j * parameters[:, 1])
+    position = np.zeros(len(speed), complex)
+    for left in range(30, 0, -1):
+        sliding = np.abs(velocity)
+        friction = GRAVITY * physics["friction"] * (1 + grip * position.real)
+        friction += physics["viscous"] * sliding
+        bend = physics["curl"] / (sliding + 0.3) + physics["crown"] * position.imag + tilt
+        dt = sliding / left / friction
+        force = velocity / sliding * (1j * bend - friction)
+        position = position + dt * (velocity + dt / 2 * force)
+        velocity = velocity * (1 - 1 / left) * np.exp(1j * bend * dt / sliding)
+    return np.column_stack([position.real, position.imag])
+
+
+def curling(rng, named=True):
+    """Its constants bend the paths, so its errors are far from linear in the goal."""
+    physics = {
+        "friction": (0.03, 0.005),
+        "viscous": (0.1, 0.04),
+        "push": (1.0, 0.06),
+        "curl": (0.03, 0.025),
+        "crown": (0.0, 0.07),
+    }
+    stated = {name: value for name, (value, _) in physics.items()}
+    skill = Skill(
+        ([1.2, -0.7], [3.0, 0.7]),
+        ([0.6, -1.2], [2.4, 1.2]),
+        lambda parameters, goals, constants: _curl(parameters, stated | constants),
+        physics if named else {},
+    )
+    true = {
+        name: value + spread * rng.choice([-1, 1]) * rng.uniform(0.6, 1.6)
+        for name, (value, spread) in physics.items()
+    }
+    lacking = rng.uniform([0.01, -0.004, 0.005], [0.04, 0.004, 0.015])
+    return skill, lambda parameters, goals: _curl(parameters, true, *lacking)
+
+
+def _drive(speeds, physics, scrub=0.0, deadband=0.0, sag=0.0):
+    """A cart holds two wheel speeds for three seconds, blind, after its motors have spun up."""
+    speeds = (speeds - deadband) * (1 - sag * speeds.mean(1, keepdims=True))
+    left, right = (speeds * [physics["left"], physics["right"]]).T
+    heading, position = np.full(len(left), physics["heading"]), np.zeros(len(left), complex)
+    for t in np.arange(0.05, 3, 0.1):
+        share = 0.1 * (1 - np.exp(-t / max(physics["lag"], 0.01)))
+        turn = share * (right - left) / physics["track"] / (1 + scrub * (right + left))
+        position = position + share * (left + right) / 2 * np.exp(1j * (heading + turn / 2))
+        heading = heading + turn
+    return np.column_stack([position.real, position.imag])
+
+
+def docking(rng, named=True):
+    """No setting was chosen on this one."""
+    physics = {
+        "left": (1.0, 0.04),
+        "right": (1.0, 0.04),
+        "track": (0.5, 0.04),
+        "lag": (0.4, 0.12),
+        "heading": (0.0, 0.06),
+    }
+    stated = {name: value for name, (value, _) in physics.items()}
+    skill = Skill(
+        ([1.2, -0.8], [2.6, 0.8]),
+        ([0.25, 0.25], [1.5, 1.5]),
+        lambda parameters, goals, constants: _drive(parameters, stated | constants),
+        physics if named else {},
+    )
+    true, lacking = _drawn(physics, rng), rng.uniform([0.02, 0.005, 0.01], [0.08, 0.02, 0.04])
+    return skill, lambda parameters, goals: _drive(parameters, true, *lacking)
