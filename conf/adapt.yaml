@@ -1,0 +1,4 @@
+defaults:
+  - adapt_schema
+  - skill: slide
+  - _self_
