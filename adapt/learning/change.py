@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from adapt.learning.regression import Posterior, regress
+from adapt.learning.regression import Posterior, regress, wild_density
 
 _HAZARD = np.log(1 / 200)  # of a change before any one trial
 _FEWEST = 2  # trials on each side: one alone cannot tell a change from a wild measurement
@@ -48,13 +48,15 @@ def regress_in_time(
     """
     count, size, width = features.shape
     posterior, since = unchanged or regress(features.reshape(-1, width), y.ravel(), priors), 0
-    steady, wild = posterior.evidence, ~posterior.kept.reshape(count, size).all(1)
+    steady = posterior.evidence
     for index in _suspects(features * jumps.mean(0), y - features @ posterior.mean, posterior):
-        if count - index <= _FEWEST + 1 and wild[index:].sum() == 1:
-            continue  # a jump can fit any two or three trials, so one wild one proves nothing
         changed = _regress_with_jump(features, y, priors, jumps, index)
         if changed.evidence + _HAZARD > steady:
             posterior, since, steady = changed, index, changed.evidence + _HAZARD
+    # A jump can fit any two or three trials. It must also do better than one wild one of them.
+    for index in range(since, count) if since and count - since <= _FEWEST + 1 else ():
+        if (without := _regress_without(features, y, priors, index)).evidence > steady:
+            posterior, since, steady = without, 0, without.evidence
     doubted = np.flatnonzero(~posterior.kept.reshape(count, size).all(1)).tolist()
     if since:
         later = regress_in_time(features[since:], y[since:], np.hypot(priors, jumps[-1]), jumps)
@@ -82,6 +84,17 @@ def _suspects(features: np.ndarray, residuals: np.ndarray, posterior: Posterior)
     best = allowed[np.argsort(-score[allowed])[:3]].tolist()
     # Where every trial fits and there are many, a jump that mattered would show plainly.
     return [] if residuals.size > 30 and posterior.kept.all() and score[best[0]] < 3 else best
+
+
+def _regress_without(
+    features: np.ndarray, y: np.ndarray, priors: np.ndarray, wild: int
+) -> Posterior:
+    """The posterior if all observations of the trial `wild` are."""
+    others = np.arange(y.size) // y.shape[1] != wild
+    posterior = regress(features.reshape(y.size, -1)[others], y.ravel()[others], priors)
+    others[others] = posterior.kept
+    evidence = posterior.evidence + wild_density(y.shape[1])
+    return replace(posterior, kept=others, evidence=evidence)
 
 
 def _regress_with_jump(

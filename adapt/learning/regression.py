@@ -7,7 +7,11 @@ import numpy as np
 NOISES = np.geomspace(1e-5, 0.1, 21)
 """The levels of noise that are weighed against each other, all equally likely beforehand. They
 suit observations of about unit size, such as metres."""
-_WILD = np.log(0.02 / 0.5)  # one measurement in fifty falls anywhere within half a unit
+
+
+def wild_density(size: int = 1) -> float:
+    """In nats: one measurement in fifty, of `size` numbers, falls anywhere within half a unit."""
+    return float(np.log(0.02 / 0.5**size))
 
 
 @dataclass(frozen=True)
@@ -60,11 +64,11 @@ def regress(
         given_others = (np.log(diagonal / (2 * np.pi)) - solved**2 / diagonal) / 2
         surprise = _log_sum(weight[..., None] - given_others)
         room = int(np.ceil(kept.sum() - 0.75 * len(y)))
-        if surprise.max(initial=-np.inf) < -_WILD or room <= 0:
+        if surprise.max(initial=-np.inf) < -wild_density() or room <= 0:
             break
         # Among many observations one hardly sways another's verdict, so several go at once.
         worst = np.argsort(-surprise)[: min(room, 1 + len(values) // 40)]
-        wild = surprise[worst] >= max(-_WILD, surprise.max() / 2)
+        wild = surprise[worst] >= max(-wild_density(), surprise.max() / 2)
         kept[np.flatnonzero(kept)[worst[wild]]] = False
 
     weight = np.exp(weight)
@@ -75,7 +79,9 @@ def regress(
     spread = np.sqrt(weight)[..., None] * (means - mean)
     learned, spread = (part.reshape(-1, len(mean)) for part in (learned, spread))
     covariance = np.diag(weight.sum(1) @ priors**2) - learned.T @ learned + spread.T @ spread
-    evidence += (~kept).sum() * _WILD - len(values) * np.log(2 * np.pi) / 2 - np.log(weight.size)
+    evidence += (
+        (~kept).sum() * wild_density() - len(values) * np.log(2 * np.pi) / 2 - np.log(weight.size)
+    )
     noise = float(np.exp(weight.sum(0) @ np.log(noises)))
     return Posterior(mean, covariance, noise, kept, float(evidence), weight.sum(1))
 
