@@ -13,6 +13,7 @@ from adapt.experiments.evaluation import Evaluation, Terms
 from adapt.experiments.runs import Run
 from adapt.throwing.database import Database
 from adapt.throwing.domains.config import HARD, KINEMATIC, DomainConfig
+from adapt.throwing.policy import Policy
 from adapt.throwing.reports.results import write_experiment
 from adapt.throwing.study import variants
 
@@ -176,3 +177,13 @@ def test_the_iiwa_throws_from_its_file_alone(simadapt, data_dir):
     assert simadapt("throw", *robot, "methods=[gauss_newton]", "seeds=1", "out=o").status == 0
     last = rows("o/curves.csv")[-1]
     assert last["misses"] == "0" and float(last["mean_error_m"]) < 0.005
+
+
+def test_the_codec_of_the_docs_plugs_in_and_is_stored_with_its_policy(simadapt, monkeypatch):
+    page = (ROOT / "docs" / "extending.md").read_text()
+    Path("my_codec.py").write_text(page.split("```python")[1].split("```")[0])
+    monkeypatch.syspath_prepend(Path.cwd())
+    own = "+own_codec._target_=my_codec.five_components"
+    assert simadapt("tune", "new", "dir=r", own).status == 0
+    assert simadapt("tune", "ask", "dir=r").status == 0
+    assert Policy.load(Path("r/start")).mapper.sizes[-1] == 5

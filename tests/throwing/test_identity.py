@@ -114,6 +114,11 @@ def test_no_column_is_dropped_in_silence(tuner, rows, caplog):
     assert "not used: temperature" in caplog.text
 
 
+def test_units_may_stand_in_a_row_of_their_own(tuner, rows):
+    tell(tuner, ["[mm],[cm]", *(rows * [1000, 100])])
+    assert np.array([entry.outcome[::2] for entry in tuner.log.told]) == pytest.approx(rows)
+
+
 def test_the_same_command_twice_counts_once(tuner, simadapt, refusal):
     for number, landing in ((2, ["x=1.55", "z=0"]), (4, ["missed=true"])):
         command = ["tune", "tell", "dir=r", *landing]

@@ -1,5 +1,6 @@
 """Which throw a landing belongs to. Each has one number, and is never recorded twice."""
 
+import logging
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -88,6 +89,8 @@ def record_sheet(
             )
         if not numbered:
             _check_order(start, new, recorded, told)
+    if unused := [name or "one with no name" for name in rows[0].unused]:
+        logging.getLogger("adapt").warning("Columns that are not used: %s", ", ".join(unused))
     return corrected + recorded
 
 

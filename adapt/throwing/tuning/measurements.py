@@ -27,6 +27,8 @@ class Measurement:
     """What to call it in a message."""
     after_blank: bool = False
     """Whether an empty row stands above it in its sheet."""
+    unused: tuple[str, ...] = ()
+    """The columns of its sheet that were not read."""
 
     def refusal(self, cause: str) -> SimadaptError:
         return SimadaptError(f"{self.source}: {cause}" if self.source else cause)

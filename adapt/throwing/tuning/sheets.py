@@ -1,6 +1,5 @@
 """Spreadsheets of landings: what each of their columns means."""
 
-import logging
 import re
 from pathlib import Path
 
@@ -32,16 +31,22 @@ _MISS = {"miss", "missed", "dropped", "drop", "lost", "failed", "fail"}
 def read_measurements(path: Path) -> list[Measurement]:
     """A sheet with a row for each throw: `x`, `z`, and any of `y`, `missed` and `throw`.
 
-    Other columns are named in a warning of the logger `adapt`, or refused if they could change
+    Other columns are listed in each measurement's `unused`, or refused if they could change
     which throw a row belongs to.
     """
     table = read_table(path, text=True)
     columns, units = _columns(table, path)
+    unused = tuple(n for index, n in enumerate(table.names or ()) if index not in columns.values())
     measurements = []
     for row, line in enumerate(table.lines):
         source = f"{path}, line {line}"
         cells = {key: table.cells[row][index].strip().lower() for key, index in columns.items()}
         numbers = {key: float(table.values[row, index]) for key, index in columns.items()}
+        if row == 0 and cells["x"].strip("()[]") in _UNITS:  # a row of units under the header
+            units = {
+                axis: _UNITS.get(cells[axis].strip("()[]"), unit) for axis, unit in units.items()
+            }
+            continue
         missed = _is_miss(cells, source)
         if not cells["x"] and not missed:  # a note may say why the cell is empty
             missed = bool(_MISS & set(re.findall(r"\w+", " ".join(table.cells[row]).lower())))
@@ -60,7 +65,7 @@ def read_measurements(path: Path) -> list[Measurement]:
         number = _number(cells.get("throw", ""), numbers.get("throw", np.nan), source)
         blank = line - 1 in table.blank_lines
         measurements.append(
-            Measurement(point["x"], point["z"], point["y"], missed, number, source, blank)
+            Measurement(point["x"], point["z"], point["y"], missed, number, source, blank, unused)
         )
     return measurements
 
@@ -103,8 +108,6 @@ def _columns(table: Table, path: Path) -> tuple[dict[str, int], dict[str, float 
                 f"{path}: the column {name!r} may number the throws. Name it `throw` if it does, "
                 "and otherwise add such a column"
             )
-    if unused := [name for index, name in others.items() if index not in columns.values()]:
-        logging.getLogger("adapt").warning("Columns that are not used: %s", ", ".join(unused))
     return columns, units
 
 
