@@ -135,4 +135,5 @@ def _real_sim_real(rows: list[Row]) -> Iterator[Row]:
             "success, %": _mean(seeds, "success", 100),
             "blocked success, %": _mean(seeds, "blocked_success", 100),
             "collisions": str(sum(int(row["collisions"]) for row in seeds)),
+            "false arrivals": str(sum(int(row["false_arrivals"]) for row in seeds)),
         }

@@ -9,6 +9,7 @@ from adapt.rsr.segmenters import SegmenterConfig
 from adapt.rsr.simulation import SimulationConfig
 from adapt.rsr.task import Navigation, Task
 from adapt.rsr.worlds.config import WorldConfig
+from adapt.rsr.worlds.troubles import expand
 
 METHODS = ("rsr", "planner", "straight")
 
@@ -38,6 +39,11 @@ class RunConfig:
     def __post_init__(self) -> None:
         check_range("seed", self.seed, 0, 2**32 - 1)
         check_range("episodes", self.episodes, 1, 100_000)
+        expand(self.world.troubles, self.task.robot)
+        if self.world.wheel_slip and self.task.robot != "base":
+            raise SimadaptError("world.wheel_slip is for a base, and this task has an arm")
+        if self.scene and self.world.troubles:
+            raise SimadaptError("world.troubles are the test world's, which scene= does not use")
         for method in self.methods:
             check_choice("methods", method, METHODS)
         if "rsr" not in self.methods or len(set(self.methods)) < len(self.methods):

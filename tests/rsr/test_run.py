@@ -43,7 +43,7 @@ def test_a_run_writes_its_results_and_resumes_after_an_interruption(
     out = tmp_path / "run"
     scores = table(out / "scores.csv")
     header = "method,seed,world,episodes,success,blocked_episodes,blocked_success,collisions"
-    assert list(scores[0]) == header.split(",")
+    assert list(scores[0]) == [*header.split(","), "false_arrivals", "sudden_contacts"]
     rows = [("rsr", "real"), ("planner", "real"), ("straight", "real"), ("rsr", "training")]
     assert [(row["method"], row["world"]) for row in scores] == rows
     # So little training must fail, and the report must say why.

@@ -35,7 +35,7 @@ class Player:
     def __call__(self, index: int) -> Outcome:
         world = self.place.world
         episode = self.place.dressed(world.episode(index), world.rng(7, index))
-        return play(episode, self._controller(episode))
+        return play(episode, self._controller(episode), must_claim=False)
 
     def _controller(self, episode: Episode) -> Decider:
         world, canvas, task = self.place.world, self.place.canvas, episode.task

@@ -57,7 +57,7 @@ class TrainingWorld:
     def _sensor(self) -> Sensor:
         world, rng = self.world, self.world.rng(4)
         exact = replace(world.config.camera, depth_noise_per_m=0, holes=0, edge_holes=0)
-        return Sensor(build_assets(world.lab.mount, rng), replace(exact, shadows=False), rng)
+        return Sensor(build_assets(world.mount, rng), replace(exact, shadows=False), rng)
 
     def _look_alike(self, original: mujoco.MjModel, rng: np.random.Generator) -> mujoco.MjModel:
         model = copy.copy(original)

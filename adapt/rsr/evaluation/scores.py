@@ -1,11 +1,13 @@
 """The paper's success rate (equation 12), overall and on blocked episodes."""
 
 from collections.abc import Iterable, Sequence
+from copy import replace
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
 from scipy.stats import binomtest
 
+from adapt.rsr.worlds.troubles import TROUBLES
 from adapt.storage import write_csv
 
 PAPER = {
@@ -18,6 +20,7 @@ PAPER = {
 """The paper's Table 2, in per cent, from worst to best. `rsr_cnn` is its own method."""
 
 _COLUMNS = "method,seed,world,episodes,success,blocked_episodes,blocked_success,collisions"
+_COLUMNS += ",false_arrivals,sudden_contacts"
 
 
 @dataclass(frozen=True)
@@ -25,9 +28,15 @@ class Outcome:
     """How one episode ended.
 
     Attributes:
+        collided: whether it touched something that had been there long enough to stop for.
         error_m: the true distance from the agent to the goal, once at rest.
         guided: whether a planner gave the policy waypoints.
         failure: why it failed; empty if it succeeded.
+        troubles: those of the episode, joined by `+`.
+        arrived: whether it said that it had arrived, and had.
+        false_arrival: whether it said so, and was not within the tolerance of the target.
+        sudden_contact: whether it touched something that appeared too late to stop for.
+        path_m, clearance_m: how far the agent went, and the least gap that it left to anything.
     """
 
     episode: int
@@ -37,6 +46,12 @@ class Outcome:
     steps: int
     guided: bool = False
     failure: str = ""
+    troubles: str = ""
+    arrived: bool = False
+    false_arrival: bool = False
+    sudden_contact: bool = False
+    path_m: float | None = None
+    clearance_m: float | None = None
 
 
 @dataclass(frozen=True)
@@ -55,8 +70,26 @@ class Score:
 
     @property
     def collisions(self) -> int:
-        """The number of episodes with a contact."""
+        """The number of episodes with a contact that there was time to avoid."""
         return sum(outcome.collided for outcome in self.outcomes)
+
+    @property
+    def false_arrivals(self) -> int:
+        """The number of episodes in which the robot wrongly said that it had arrived."""
+        return sum(outcome.false_arrival for outcome in self.outcomes)
+
+    @property
+    def sudden_contacts(self) -> int:
+        """The number of episodes with a contact that came too soon to avoid."""
+        return sum(outcome.sudden_contact for outcome in self.outcomes)
+
+    def by_trouble(self) -> dict[str, Score]:
+        """The score under each trouble that occurred. An episode with two counts under both."""
+        groups = {
+            name: [o for o in self.outcomes if name in (o.troubles or "none").split("+")]
+            for name in ("none", *TROUBLES)
+        }
+        return {name: replace(self, outcomes=group) for name, group in groups.items() if group}
 
 
 def success_rate(outcomes: Sequence[Outcome]) -> float:
@@ -75,10 +108,24 @@ def with_interval(outcomes: Sequence[Outcome]) -> str:
 def score_table(scores: Iterable[Score]) -> list[Sequence[object]]:
     """For people; the first row is the header."""
     header = ["method", "world", "episodes", "success, %", "blocked", "success, %", "collisions"]
+    header += ["false arrivals"]
     rows = [
         [s.method, s.world, len(s.outcomes), with_interval(s.outcomes), len(s.blocked),
-         with_interval(s.blocked), s.collisions]
+         with_interval(s.blocked), s.collisions, s.false_arrivals]
         for s in scores
+    ]  # fmt: skip
+    return [header, *rows]
+
+
+def trouble_table(scores: Iterable[Score]) -> list[Sequence[object]]:
+    """A row for each trouble of each score, under a header."""
+    header = ["trouble", "method", "episodes", "success, %", "arrivals", "collisions"]
+    header += ["sudden contacts", "false arrivals"]
+    rows = [
+        [name, s.method, len(s.outcomes), with_interval(s.outcomes),
+         sum(o.arrived for o in s.outcomes), s.collisions, s.sudden_contacts, s.false_arrivals]
+        for score in scores
+        for name, s in score.by_trouble().items()
     ]  # fmt: skip
     return [header, *rows]
 
@@ -87,7 +134,7 @@ def write_scores(path: Path, scores: Iterable[Score]) -> None:
     """Write `scores.csv`: a row for each score, with success as a share of 1."""
     rows = (
         (s.method, s.seed, s.world, len(s.outcomes), success_rate(s.outcomes), len(s.blocked),
-         success_rate(s.blocked), s.collisions)
+         success_rate(s.blocked), s.collisions, s.false_arrivals, s.sudden_contacts)
         for s in scores
     )  # fmt: skip
     write_csv(path, _COLUMNS.split(","), rows)

@@ -58,6 +58,16 @@ def panels(
     )
 
 
+def storyboard(
+    steps: Sequence[tuple[Reading, Decision]], classes: Sequence[str], roles: Roles, caption: str
+) -> np.ndarray:
+    """The `panels` of an episode's first step, of one two thirds through, and of its last."""
+    shown = sorted({0, 2 * len(steps) // 3, len(steps) - 1})
+    rows = [panels(*steps[n], classes, roles, f"{caption} step {n}".strip()) for n in shown]
+    width = max(row.shape[1] for row in rows)
+    return np.vstack([np.pad(row, ((0, 0), (0, width - row.shape[1]), (0, 0))) for row in rows])
+
+
 def save_animation(path: Path, images: Sequence[np.ndarray], period_s: float) -> None:
     """An animated WebP in real time, which rests on its last image."""
     first, *rest = (Image.fromarray(image).resize(images[-1].shape[1::-1]) for image in images)

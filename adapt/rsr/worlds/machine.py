@@ -1,4 +1,4 @@
-"""What the stand-in world asks of a simulated robot, and of the place where it works."""
+"""What the test world asks of a simulated robot, and of the place where it works."""
 
 from typing import ClassVar, Protocol
 
@@ -35,7 +35,7 @@ class Lab(Protocol):
     room_m: ClassVar[float]
     """The space that the agent has to spare at the start, at the goal, and along some route."""
 
-    def machine(self, rng: np.random.Generator) -> Machine:
+    def machine(self, rng: np.random.Generator, wheel_slip: float = 0.0) -> Machine:
         """A new robot, with errors of its own."""
 
     def surroundings(self, task: Task, rng: np.random.Generator) -> list[Prop]:

@@ -4,7 +4,7 @@ import mujoco
 import numpy as np
 
 from adapt.rsr.worlds import textures
-from adapt.rsr.worlds.props import Prop, numbers, textured
+from adapt.rsr.worlds.props import LIKE_THE_PLANE, Prop, numbers, textured
 from adapt.rsr.worlds.sensor import Mount
 
 _TIMESTEP_S = 0.005
@@ -21,8 +21,10 @@ def build_model(
         f'diffuse="{numbers(rng.uniform(0.15, 0.45) * rng.uniform(0.85, 1.15, 3))}"/>'
         for _ in range(2)
     )
-    plane = _plane(mount, f'euler="0 0 {rng.uniform(0, np.pi)}" {textured(rng)}')
+    yaw, look = rng.uniform(0, np.pi), textured(rng)
+    plane = _plane(mount, f'euler="0 0 {yaw}" {look}')
     placed = "".join(prop.mjcf(number) for number, prop in enumerate(props))
+    placed = placed.replace(LIKE_THE_PLANE, look)
     ambient = numbers([rng.uniform(0.2, 0.45)] * 3)
     return mujoco.MjModel.from_xml_string(
         _document(mount, 1, lights + plane + robot[0] + placed, robot[1], ambient)
@@ -62,7 +64,7 @@ def _document(mount: Mount, texture_size: int, world: str, actuators: str, ambie
         <headlight ambient="{ambient}" diffuse="0.1 0.1 0.1" specular="0 0 0"/>
       </visual>
       <default><geom contype="1" conaffinity="0"/></default>
-      <asset>{assets}</asset>
+      <asset>{assets}<material name="black" rgba="0 0 0 1" specular="0"/></asset>
       <worldbody>{mount.mjcf()}{world}</worldbody>
       <actuator>{actuators}</actuator>
     </mujoco>"""

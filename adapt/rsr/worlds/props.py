@@ -10,6 +10,11 @@ import numpy as np
 from adapt.rsr.scene import Grid
 from adapt.rsr.worlds import textures
 
+AWAY_M = 50
+"""How far below the plane a prop is kept while it is not in the lab."""
+BLACK, LIKE_THE_PLANE = 'material="black"', 'material="plane"'
+"""Two looks: one that sends no light back, and one that `build_model` makes the plane's."""
+
 
 @dataclass(frozen=True)
 class Part:
@@ -23,13 +28,18 @@ class Part:
 
 @dataclass(frozen=True, eq=False)
 class Prop:
-    """Parts placed at (x, y) and turned by `yaw`, labelled `label`. Only a solid one collides."""
+    """Parts placed at (x, y) and turned by `yaw`, labelled `label`. Only a solid one collides.
+
+    A `movable` one can be put down and taken away, and need not be `present` at the start.
+    """
 
     label: str
     parts: Sequence[Part]
     xy: np.ndarray
     yaw: float = 0.0
     solid: bool = True
+    movable: bool = False
+    present: bool = True
 
     def mjcf(self, number: int) -> str:
         """A body named `LABEL/NUMBER`."""
@@ -39,7 +49,8 @@ class Prop:
             f'contype="0" conaffinity="{int(self.solid)}"/>'
             for part in self.parts
         )
-        pose = f'pos="{numbers(self.xy)} 0" euler="0 0 {self.yaw}"'
+        pose = f'pos="{numbers(self.xy)} {0 if self.present else -AWAY_M}" euler="0 0 {self.yaw}"'
+        pose += ' mocap="true"' * self.movable
         return f'<body name="{self.label}/{number}" {pose}>{geoms}</body>'
 
     def height_map(self, grid: Grid) -> np.ndarray:

@@ -27,7 +27,7 @@ class Mount:
     def camera_to_robot(self) -> np.ndarray:
         """The true pose of the optical frame, (4, 4)."""
         forward = _unit(np.subtract(self.looks_at, self.position))
-        right = _unit(np.cross(forward, (0, 0, 1)))
+        right = _unit(np.cross(forward, (0, 0, 1) if forward[:2].any() else (0, 1, 0)))
         pose = np.eye(4)
         pose[:3] = np.column_stack([right, np.cross(forward, right), forward, self.position])
         return pose
@@ -47,13 +47,15 @@ class Mount:
         return Camera(matrix, width, height, self.camera_to_robot)
 
 
-def miscalibrated(camera: Camera, config: CameraConfig, rng: np.random.Generator) -> Camera:
-    """What a calibration reports: off by exactly the stated errors, in random directions."""
-    pose = camera.camera_to_robot.copy()
-    turn = Rotation.from_rotvec(config.angle_error_rad * _unit(rng.normal(size=3)))
+def displaced(
+    pose: np.ndarray, distance_m: float, angle_rad: float, rng: np.random.Generator
+) -> np.ndarray:
+    """A (4, 4) pose, turned and shifted by exactly this much, in random directions."""
+    pose = pose.copy()
+    turn = Rotation.from_rotvec(angle_rad * _unit(rng.normal(size=3)))
     pose[:3, :3] = turn.as_matrix() @ pose[:3, :3]
-    pose[:3, 3] += config.position_error_m * _unit(rng.normal(size=3))
-    return camera.placed(pose)
+    pose[:3, 3] += distance_m * _unit(rng.normal(size=3))
+    return pose
 
 
 class Sensor:
@@ -97,6 +99,7 @@ class Sensor:
         # Such sensors fail at random, and above all where depth jumps.
         jump = cv2.morphologyEx(depth, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
         lost = (uniform < config.holes) | ((jump > 0.04 * depth) & (uniform < config.edge_holes))
+        lost |= cv2.inRange(rgb, (0, 0, 0), (0, 0, 0)) > 0  # nothing comes back from black
         depth += config.depth_noise_per_m * depth**2 * gauss
         return Frame(cv2.addWeighted(rgb, 1, grain, 1, -4), np.round(depth * ~lost, 3), data.time)
 

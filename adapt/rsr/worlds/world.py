@@ -1,6 +1,7 @@
-"""The stand-in for the real world: it gives labelled images, and episodes to be scored on."""
+"""The test world, which stands in for the real one: labelled images, and scored episodes."""
 
 from collections.abc import Iterator
+from copy import replace
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from adapt.errors import SimadaptError
 from adapt.rsr.camera import Frame
 from adapt.rsr.perception import RoleConfig
 from adapt.rsr.task import Task
-from adapt.rsr.worlds.config import WorldConfig
+from adapt.rsr.worlds.config import CameraConfig, WorldConfig
 from adapt.rsr.worlds.episode import Episode
 from adapt.rsr.worlds.labs.room import Room
 from adapt.rsr.worlds.labs.table import Table
@@ -16,7 +17,9 @@ from adapt.rsr.worlds.layouts import try_layout
 from adapt.rsr.worlds.machine import Lab
 from adapt.rsr.worlds.model import build_assets
 from adapt.rsr.worlds.physics import Physics
-from adapt.rsr.worlds.sensor import Sensor, miscalibrated
+from adapt.rsr.worlds.sensor import Mount, Sensor, displaced
+from adapt.rsr.worlds.troubles import expand, troubles_of
+from adapt.rsr.worlds.troubles.staging import troubled_calibration, troubled_config
 
 SPLITS = ("training", "validation", "evaluation")
 _ATTEMPTS = 500
@@ -24,14 +27,20 @@ _LABS: dict[str, Lab] = {"base": Room(), "arm": Table()}
 
 
 class World:
-    """Each of `SPLITS` has textures and layouts of its own. All share one calibration error."""
+    """Each of `SPLITS` has textures and layouts of its own. All share one calibration error.
+
+    Only the evaluation split has troubles.
+    """
 
     def __init__(self, task: Task, config: WorldConfig, seed: int) -> None:
         self.task, self.config, self.seed = task, config, seed
         self.lab: Lab = _LABS[task.robot]
         self.classes, self.targets = self.lab.classes, self.lab.classes[3:]
-        true_camera = self.lab.mount.camera(config.camera.width, config.camera.height)
-        self.calibration = miscalibrated(true_camera, config.camera, self.rng(0))
+        self.turns = expand(config.troubles or ["none"], task.robot)
+        camera, self.mount = config.camera, _mount(self.lab, config.camera)
+        self._camera = true = self.mount.camera(camera.width, camera.height)
+        errors = camera.position_error_m, camera.angle_error_rad
+        self.calibration = true.placed(displaced(true.camera_to_robot, *errors, self.rng(0)))
         self._sensors: dict[str, Sensor] = {}
 
     @property
@@ -44,17 +53,35 @@ class World:
         return World, self.settings
 
     def episode(self, index: int, split: str = "evaluation") -> Episode:
-        """The same episode for the same arguments. Those of even index are blocked."""
-        rng = self.rng(2, SPLITS.index(split), index)
-        attempts = (try_layout(self.task, self.lab, index % 2 == 0, rng) for _ in range(_ATTEMPTS))
+        """The same episode for the same arguments.
+
+        Episodes take the entries of `config.troubles` in turn. Every other one of an entry is
+        blocked, beginning with the first.
+        """
+        task, turns = self.task, self.turns if split == "evaluation" else ["none"]
+        rng, fate = self.rng(2, SPLITS.index(split), index), self.rng(8, index)
+        lap, turn = divmod(index, len(turns))
+        troubles = troubles_of(turns[turn], task.robot, fate)
+        config = troubled_config(troubles, self.config)
+        attempts = (
+            try_layout(task, self.lab, self.mount, config, troubles, lap % 2 == 0, rng)
+            for _ in range(_ATTEMPTS)
+        )
         if not (layout := next(filter(None, attempts), None)):
-            raise SimadaptError("no episode fits the stand-in world: check task.x, y, z, horizon")
+            raise SimadaptError(
+                f"no episode{' with ' * bool(troubles)}{'+'.join(troubles)} fits the test world: "
+                "check task.x, y, z and horizon, and that world.camera can see the workspace"
+            )
         return Episode(
             **vars(layout),
             index=index,
-            task=self.task,
+            task=task,
+            config=config,
+            troubles=troubles,
             sensor=self._sensor(split),
-            calibration=self.calibration,
+            calibration=troubled_calibration(
+                troubles, self.calibration, self._camera, config, fate
+            ),
             roles=RoleConfig(self.classes[1], layout.target).roles(self.classes),
             noise_seed=int(rng.integers(2**63)),
         )
@@ -75,10 +102,18 @@ class World:
     def _sensor(self, split: str) -> Sensor:
         if split not in self._sensors:
             rng = self.rng(1, SPLITS.index(split))
-            assets = build_assets(self.lab.mount, rng)
+            assets = build_assets(self.mount, rng)
             self._sensors[split] = Sensor(assets, self.config.camera, rng)
         return self._sensors[split]
 
     def rng(self, *stream: int) -> np.random.Generator:
-        """Independent for each `stream`. Those that begin with 0 to 7 are taken."""
+        """Independent for each `stream`. Those that begin with 0 to 8 are taken."""
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=stream))
+
+
+def _mount(lab: Lab, camera: CameraConfig) -> Mount:
+    given = {key: value for key in vars(lab.mount) if (value := getattr(camera, key)) is not None}
+    mount = replace(lab.mount, **given)
+    if mount.looks_at[2] >= mount.position[2]:
+        raise SimadaptError("world.camera.looks_at must be lower than world.camera.position")
+    return mount

@@ -17,8 +17,8 @@ class Room:
     mount: ClassVar[Mount] = Mount((0, -1.2, 4.0), (0, -0.13, 0), 58)
     room_m: ClassVar[float] = 0.1
 
-    def machine(self, rng: np.random.Generator) -> TurtleBot:
-        return TurtleBot(rng)
+    def machine(self, rng: np.random.Generator, wheel_slip: float = 0.0) -> TurtleBot:
+        return TurtleBot(rng, wheel_slip)
 
     def surroundings(self, task: Task, rng: np.random.Generator) -> list[Prop]:
         low, high = task.grid.bounds

@@ -47,7 +47,7 @@ class Table:
     mount: ClassVar[Mount] = Mount((1.05, 0, 1.05), (0.46, 0, 0.08), 43)
     room_m: ClassVar[float] = 0.03
 
-    def machine(self, rng: np.random.Generator) -> Ur5:
+    def machine(self, rng: np.random.Generator, wheel_slip: float = 0.0) -> Ur5:
         return Ur5(rng)
 
     def surroundings(self, task: Task, rng: np.random.Generator) -> list[Prop]:

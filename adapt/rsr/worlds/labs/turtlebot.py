@@ -7,16 +7,22 @@ from adapt.rsr.robots.base import advance
 
 RADIUS_M, TRACK_M, WHEEL_RADIUS_M = 0.176, 0.23, 0.035
 _LIMITS = np.array([0.7, np.pi])
+_SLIP_CHANGES = 0.2  # in each control step
 _TO_WHEELS = np.array([[1, -TRACK_M / 2], [1, TRACK_M / 2]]) / WHEEL_RADIUS_M
 
 
 class TurtleBot:
-    """Each wheel is up to 1% off its nominal size, so that odometry drifts."""
+    """Each wheel is up to 1% off its nominal size, so that odometry drifts.
 
-    def __init__(self, rng: np.random.Generator) -> None:
+    Args:
+        slip: the mean share of its travel that each wheel loses, which its encoder still counts.
+    """
+
+    def __init__(self, rng: np.random.Generator, slip: float = 0.0) -> None:
         self.heading = rng.uniform(-np.pi, np.pi)
         self._wheel_radii = WHEEL_RADIUS_M * rng.uniform(0.99, 1.01, 2)
         self._wheel_angles, self._odometry = np.zeros(2), np.zeros(3)
+        self._slip, self._grip, self._rng = slip, np.full(2, 1 - slip), rng.spawn(1)[0]
 
     def mjcf(self) -> tuple[str, str]:
         wheels = "".join(
@@ -59,9 +65,12 @@ class TurtleBot:
 
     def actuate(self, data: mujoco.MjData, command: np.ndarray | None) -> None:
         data.ctrl[:] = 0 if command is None else _TO_WHEELS @ np.clip(command, -_LIMITS, _LIMITS)
+        data.ctrl[:] *= self._grip
 
     def state(self, data: mujoco.MjData) -> np.ndarray:
         turned, self._wheel_angles = data.qpos[7:] - self._wheel_angles, data.qpos[7:].copy()
-        arc = np.linalg.solve(_TO_WHEELS, turned)
+        arc = np.linalg.solve(_TO_WHEELS, turned / self._grip)
+        drawn = 1 - self._slip * self._rng.uniform(0.5, 1.5, 2)
+        self._grip = np.where(self._rng.random(2) < _SLIP_CHANGES, drawn, self._grip)
         self._odometry = np.append(*advance(self._odometry[:2], self._odometry[2], arc, 1))
         return self._odometry

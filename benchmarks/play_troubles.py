@@ -1,0 +1,51 @@
+"""Play episodes of the test world with a saved policy, and picture each failure.
+
+python benchmarks/play_troubles.py nav dark_obstacle late_frames+wheel_slip --episodes 10
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+from adapt.report import format_table
+from adapt.rsr.controller import ControlConfig
+from adapt.rsr.evaluation.episode import make_controller, play
+from adapt.rsr.evaluation.scores import Score, trouble_table
+from adapt.rsr.learning.policy import Policy
+from adapt.rsr.painting import save_png
+from adapt.rsr.reports.plots import storyboard
+from adapt.rsr.worlds.config import WorldConfig
+from adapt.rsr.worlds.troubles import expand
+from adapt.rsr.worlds.world import World
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("policy", type=Path, help="the `out` of `rsr run`")
+    parser.add_argument("troubles", nargs="+", help="entries of world.troubles")
+    parser.add_argument("--episodes", type=int, default=5, help="for each entry")
+    parser.add_argument("--first", type=int, default=0, help="the first episode's index")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--method", default="rsr", choices=["rsr", "planner", "straight"])
+    parser.add_argument("--out", type=Path, default=Path("outputs/failures"))
+    options = parser.parse_args()
+    policy, outcomes, began = Policy.load(options.policy), [], time.process_time()
+    world = World(policy.task, WorldConfig(), options.seed)
+    for entry in expand(options.troubles, policy.task.robot):
+        world.turns = [entry]
+        for index in range(options.first, options.first + options.episodes):
+            episode, steps = world.episode(index), []
+            controller = make_controller(options.method, policy, episode, ControlConfig())
+            outcomes.append(o := play(episode, controller, lambda *s, to=steps: to.append(s)))
+            if o.failure:
+                print(f"{o.troubles or 'none'} {index}: {o.failure}", flush=True)
+            if o.failure and steps:
+                picture = storyboard(steps, policy.segmenter.classes, episode.roles, o.troubles)
+                save_png(options.out / f"{policy.task.name}_{entry}_{index}.png", picture)
+    print(format_table(trouble_table([Score(options.method, options.seed, "real", outcomes)])))
+    steps_played = sum(outcome.steps for outcome in outcomes)
+    print(f"{time.process_time() - began:.1f} s of CPU for {steps_played} steps")
+
+
+if __name__ == "__main__":
+    main()
