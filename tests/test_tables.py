@@ -159,7 +159,7 @@ def test_text_mode_gives_nan_for_all_but_finite_numbers(read):
         (CLEAN + "0.3,1.8", "line 5 has 2 cells, but line 1 has 3"),
         (CLEAN.replace("1200", "1,200"), "line 3 has 4 cells, but line 1 has 3"),
         ("x,z\n1,5,0,25\n1,6,0,35\n", "line 2 has 4 cells, but line 1 has 2"),
-        (f"{HEADER}\ns,m,m\n{BODY}", "lines 1 and 2 both look like column names"),
+        (f"{HEADER}\nzeit,weite,tiefe\n{BODY}", "lines 1 and 2 both look like column names"),
         ("x;y\n1,5;1.234\n", "1,5 on line 2 but 1.234 on line 2"),
         ("x\ty\n7\t1,234\n", "line 2: the comma in 1,234 may mark decimals or thousands"),
         ("x\n1,5\n2,25\n", "line 2: 1,5 may be one number or two"),
@@ -261,3 +261,8 @@ def test_a_workbook_gives_the_clean_table_and_its_row_numbers(tmp_path):
 def test_workbooks_that_are_refused(tmp_path, sheets, message):
     with pytest.raises(SimadaptError, match=message):
         read_table(workbook(tmp_path / "a.xlsx", *sheets))
+
+
+def test_a_row_of_units_joins_the_names(tmp_path):
+    (tmp_path / "t.csv").write_text(f"{HEADER}\nms,-,[cm]\n{BODY}")
+    assert list(read_table(tmp_path / "t.csv").names) == ["time [ms]", "x", "y [cm]"]

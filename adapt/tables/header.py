@@ -16,6 +16,7 @@ TIME_NAME = re.compile(
 )
 """Matches the name of a column of times, with any `unit` that it gives."""
 _UNIT = re.compile(r"[(\[].*[)\]]")
+_UNIT_CELL = re.compile(r"[(\[].*[)\]]|-?|(?:[cm]?m|in|ft|[mun]?s|rad|deg|°)(?:/s(?:\^?2)?)?")
 _SYMBOL = re.compile(r"[^\W\d]{0,2}|\S*[\d_]\S*")
 
 
@@ -37,8 +38,17 @@ def split_header(
     filled = max(_filled(cells) for cells in sample if len(cells) == width)
     candidates = [row for row in above if _may_name(row.cells, width, filled, separator)]
     if candidates:
-        header = _choose(path, candidates, width)
-        return header, [row for row in rows if row.line > header.line]
+        header = _choose(
+            path, [row for row in candidates if not _is_units(row)] or candidates, width
+        )
+        below = [row for row in rows if row.line > header.line]
+        if below and _is_units(below[0]):
+            units = [cell.strip("()[]-") for cell in below[0].cells] + [""] * len(header.cells)
+            names = [
+                f"{n} [{unit}]" if unit else n for n, unit in zip(header.cells, units, strict=False)
+            ]
+            return Row(header.line, names), below[1:]
+        return header, below
 
     # A first row with one bad cell is data, to be reported, and not a title to be skipped.
     start = next(
@@ -59,6 +69,10 @@ def split_header(
             "use a decimal point, or name both columns"
         )
     return _commented(lines, body[0].line, width, separator), body
+
+
+def _is_units(row: Row) -> bool:
+    return any(row.cells) and all(_UNIT_CELL.fullmatch(cell) for cell in row.cells)
 
 
 def _filled(cells: list[str]) -> int:

@@ -42,11 +42,6 @@ def read_measurements(path: Path) -> list[Measurement]:
         source = f"{path}, line {line}"
         cells = {key: table.cells[row][index].strip().lower() for key, index in columns.items()}
         numbers = {key: float(table.values[row, index]) for key, index in columns.items()}
-        if row == 0 and cells["x"].strip("()[]") in _UNITS:  # a row of units under the header
-            units = {
-                axis: _UNITS.get(cells[axis].strip("()[]"), unit) for axis, unit in units.items()
-            }
-            continue
         missed = _is_miss(cells, source)
         if not cells["x"] and not missed:  # a note may say why the cell is empty
             missed = bool(_MISS & set(re.findall(r"\w+", " ".join(table.cells[row]).lower())))
