@@ -2,6 +2,7 @@
 
 A module of this package is an engine if it has `ENGINE`, its name in `domain.engine`, and `DOMAIN`,
 a subclass of `Simulation`. So a new engine is one module here, and one file in `conf/domain`.
+Modules whose names begin with `_` are not imported, so they may need an optional package.
 """
 
 import importlib
@@ -15,8 +16,9 @@ from adapt.throwing.domains.simulation import Simulation
 
 ENGINES: dict[str, type[Simulation]] = {
     module.ENGINE: module.DOMAIN
-    for found in pkgutil.iter_modules(adapt.throwing.domains.__path__, "adapt.throwing.domains.")
-    if hasattr(module := importlib.import_module(found.name), "ENGINE")
+    for found in pkgutil.iter_modules(adapt.throwing.domains.__path__)
+    if not found.name.startswith("_")
+    and hasattr(module := importlib.import_module(f".{found.name}", __package__), "ENGINE")
 }
 
 

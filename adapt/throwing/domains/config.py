@@ -98,6 +98,16 @@ REALISTIC = DomainConfig(
     release_delay_s=0.068,
     release_jitter_s=0.0064,
 )
+# Its step is longer because one of Drake's costs about as much as twenty of MuJoCo's.
+DRAKE = replace(REALISTIC, engine="drake", timestep_s=0.002)
+NAMED = {
+    "kinematic": KINEMATIC,
+    "dynamic": DomainConfig(),
+    "hard": HARD,
+    "realistic": REALISTIC,
+    "drake": DRAKE,
+}
+"""The domains of `conf/domain`, for use from Python."""
 
 
 def drawn_at_random(base: DomainConfig, seed: int) -> DomainConfig:

@@ -81,13 +81,18 @@ def servo_gains(arm: Arm, config: DomainConfig) -> tuple[np.ndarray, np.ndarray]
     return inertia * omega**2, 2 * _DAMPING_RATIO * inertia * omega
 
 
-def servo_targets(motions: Motions, t: np.ndarray, config: DomainConfig) -> np.ndarray:
-    """(N, T, joints) the position that each servo pulls towards, in the steps that begin at `t`."""
+def servo_targets(
+    motions: Motions, t: np.ndarray, config: DomainConfig, ahead_s: float = 0.0
+) -> np.ndarray:
+    """(N, T, joints) the position that each servo pulls towards, in the steps that begin at `t`.
+
+    The engine compares it with the joint's position `ahead_s` into the step.
+    """
     dt = config.timestep_s
     q, qd = motions.sample(t - config.command_delay_s + dt / 2)  # a step's speed is its middle's
     # A position servo damps against zero speed; leading its target feeds the speed forward.
     lead_s = 2 * _DAMPING_RATIO / (2 * np.pi * config.servo_hz)
-    return motions.arm.all_joints(q + (lead_s - dt / 2) * qd, qd, motions.yaw)[0]
+    return motions.arm.all_joints(q + (lead_s + ahead_s - dt / 2) * qd, qd, motions.yaw)[0]
 
 
 def joint_friction(arm: Arm, config: DomainConfig) -> np.ndarray:
