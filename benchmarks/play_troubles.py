@@ -14,6 +14,7 @@ from adapt.rsr.evaluation.scores import Score, trouble_table
 from adapt.rsr.learning.policy import Policy
 from adapt.rsr.painting import save_png
 from adapt.rsr.reports.plots import storyboard
+from adapt.rsr.robots.arm import ArmConfig
 from adapt.rsr.worlds.config import WorldConfig
 from adapt.rsr.worlds.troubles import expand
 from adapt.rsr.worlds.world import World
@@ -28,14 +29,16 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--method", default="rsr", choices=["rsr", "planner", "straight"])
     parser.add_argument("--out", type=Path, default=Path("outputs/failures"))
+    parser.add_argument("--arm", help="a model file, in place of the UR5")
     options = parser.parse_args()
     policy, outcomes, began = Policy.load(options.policy), [], time.process_time()
-    world = World(policy.task, WorldConfig(), options.seed)
+    control = ControlConfig(arm=ArmConfig(model=options.arm))
+    world = World(policy.task, WorldConfig(arm=control.arm), options.seed)
     for entry in expand(options.troubles, policy.task.robot):
         world.turns = [entry]
         for index in range(options.first, options.first + options.episodes):
             episode, steps = world.episode(index), []
-            controller = make_controller(options.method, policy, episode, ControlConfig())
+            controller = make_controller(options.method, policy, episode, control)
             outcomes.append(o := play(episode, controller, lambda *s, to=steps: to.append(s)))
             if o.failure:
                 print(f"{o.troubles or 'none'} {index}: {o.failure}", flush=True)

@@ -1,10 +1,12 @@
 """Settings of a whole Real-Sim-Real run. Importing this loads neither torch nor MuJoCo."""
 
+from copy import replace
 from dataclasses import dataclass, field
 
 from adapt.errors import SimadaptError, check_choice, check_range
 from adapt.rsr.controller import ControlConfig
 from adapt.rsr.learning.training import PpoConfig
+from adapt.rsr.robots.arm import ArmConfig
 from adapt.rsr.segmenters import SegmenterConfig
 from adapt.rsr.simulation import SimulationConfig
 from adapt.rsr.task import Navigation, Task
@@ -39,6 +41,9 @@ class RunConfig:
     def __post_init__(self) -> None:
         check_range("seed", self.seed, 0, 2**32 - 1)
         check_range("episodes", self.episodes, 1, 100_000)
+        if self.world.arm == ArmConfig():
+            arm = replace(self.control.arm, speed_limit_rad_s=self.world.arm.speed_limit_rad_s)
+            self.world = replace(self.world, arm=arm)
         expand(self.world.troubles, self.task.robot)
         if self.world.wheel_slip and self.task.robot != "base":
             raise SimadaptError("world.wheel_slip is for a base, and this task has an arm")

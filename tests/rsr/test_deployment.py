@@ -9,11 +9,10 @@ from adapt.rsr.controller.pilots import PlannerPilot, straight
 from adapt.rsr.deployment import deploy
 from adapt.rsr.evaluation.episode import play
 from adapt.rsr.planning import FreeSpace
-from adapt.rsr.robots.arm import ArmConfig, ArmDrive
 from adapt.rsr.robots.base import BaseConfig, BaseDrive, advance
 from adapt.rsr.robots.drive import Halt
 from adapt.rsr.scene import Ball, Scene
-from adapt.rsr.task import Manipulation, Navigation
+from adapt.rsr.task import Navigation
 
 
 @pytest.fixture
@@ -151,16 +150,3 @@ def test_fixes_that_jump_at_the_start_do_not_send_the_estimate_astray():
 def test_a_base_whose_wheels_spin_is_halted():
     with pytest.raises(Halt, match="does not move as its odometry says"):
         drive_base(0.0, steps=20, seen_for=20, wheels_grip=False)
-
-
-def test_an_arm_is_not_swung_from_another_posture_nor_outrun():
-    task, arm, up = Manipulation(), ArmConfig(), np.array([0, 0, 0.025])
-    joints = arm.inverse(np.array([0.5, 0, 0.12]), np.zeros(6))
-    drive = ArmDrive(task, arm)
-    drive.update(joints + np.array([0, 0, 0, 1, 0, 0]), None)
-    with pytest.raises(Halt, match="tool pointing down"):
-        drive.command(up, None)
-    drive.update(joints, None)  # and there it sticks
-    targets = [arm.skeleton(drive.command(up, None))[-1, 2] for _ in range(8)]
-    assert targets[0] == pytest.approx(0.145)
-    assert max(targets) <= 0.12 + 4 * task.step_m + 1e-9

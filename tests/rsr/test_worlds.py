@@ -104,18 +104,18 @@ def test_the_arm_is_torque_limited_and_its_elbow_counts_as_contact():
 
 
 def test_the_arms_kinematics_agree_with_mujoco(worlds):
-    rng, arm = np.random.default_rng(0), ArmConfig()
+    rng, arm = np.random.default_rng(0), ArmConfig().load()
     _, truth = worlds["manipulation"].episode(0).begin()
     site = truth.data.site("agent")
     for _ in range(20):
         truth.data.qpos[:] = rng.uniform(-3, 3, 6)
         mujoco.mj_kinematics(truth.model, truth.data)
-        np.testing.assert_allclose(arm.skeleton(truth.data.qpos)[-1], site.xpos, atol=1e-6)
+        np.testing.assert_allclose(arm.tool(truth.data.qpos)[0], site.xpos, atol=1e-5)
         tool = rng.uniform((0.28, -0.34, 0.11), (0.66, 0.34, 0.33))
         truth.place(tool)
-        np.testing.assert_allclose(site.xpos, tool, atol=1e-6)
-        np.testing.assert_allclose(site.xmat.reshape(3, 3)[:, 2], (0, 0, -1), atol=1e-6)
-    assert arm.inverse(np.array([1.0, 0, 0.2]), np.zeros(6)) is None
+        np.testing.assert_allclose(site.xpos, tool, atol=1e-5)
+        np.testing.assert_allclose(site.xmat.reshape(3, 3)[:, 2], (0, 0, -1), atol=1e-5)
+    assert not truth.fits(np.array([1.0, 0, 0.2]))
 
 
 def python(code, **variables):

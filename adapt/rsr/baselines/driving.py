@@ -97,7 +97,7 @@ class ImageController:
             heading = self._heading + reading.state[2]
             soon, heading = advance(np.zeros(2), heading, self._sent, task.period_s)
         else:
-            self._arm.update(reading.state, None)
+            self._arm.update(reading.state, reading.time_s)
             soon = self._arm.predicted
         move = self._driver(image, soon)
         rested, self._resting = self._resting, bool(np.linalg.norm(move) <= task.arrival_m)

@@ -13,7 +13,6 @@ from adapt.rsr.camera import Frame
 from adapt.rsr.planning import FreeSpace
 from adapt.rsr.worlds import textures
 from adapt.rsr.worlds.episode import Episode
-from adapt.rsr.worlds.model import build_assets
 from adapt.rsr.worlds.sensor import Sensor
 from adapt.rsr.worlds.world import World
 
@@ -57,7 +56,7 @@ class TrainingWorld:
     def _sensor(self) -> Sensor:
         world, rng = self.world, self.world.rng(4)
         exact = replace(world.config.camera, depth_noise_per_m=0, holes=0, edge_holes=0)
-        return Sensor(build_assets(world.mount, rng), replace(exact, shadows=False), rng)
+        return Sensor(world.assets(rng), replace(exact, shadows=False), rng)
 
     def _look_alike(self, original: mujoco.MjModel, rng: np.random.Generator) -> mujoco.MjModel:
         model = copy.copy(original)

@@ -3,7 +3,7 @@
 from copy import replace
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -85,7 +85,8 @@ class Controller:
         known = policy.scene.resampled(task.cell_m)
         self.task, self._grid = task, known.grid
         self.pilot = pilot or PolicyPilot(policy, self._config.waypoints)
-        self._perception = Perception(policy.segmenter, camera, roles, task, known)
+        self._perceiver = partial(Perception, policy.segmenter, roles=roles, task=task, known=known)
+        self._camera, self._perception = camera, self._perceiver(camera=camera)
         self._radius_m = ball_radius(policy.scene, task) + task.margin_m
         self.drive = DRIVES[task.robot](task, self._config)
         self._started_s = self._confirmed_s = self._frame_s = np.nan
@@ -93,8 +94,8 @@ class Controller:
 
     def __call__(self, reading: Reading) -> Decision:
         """Raises `Halt` if it is not safe to go on."""
-        task, perception, drive = self.task, self._perception, self.drive
         self._perceive(reading)
+        task, perception, drive = self.task, self._perception, self.drive
         position, target = drive.position, perception.target
         if target is None or not self._found:
             return Decision(None, perception.mask)
@@ -106,6 +107,8 @@ class Controller:
                 point, self._radius_m + 2 * task.cell_m, task.elevation(point)
             )
         space = FreeSpace(task, self._grid, perception.memory.blocked, self._radius_m)
+        if task.knows_position and (command := drive.prepare(space)) is not None:
+            return Decision(command, perception.mask)
         if np.linalg.norm(space.clip(position) - position) > task.step_m:
             raise Halt(f"the agent is at {position.round(3)}, outside the task's workspace")
         self._moving, soon = True, drive.predicted
@@ -130,10 +133,20 @@ class Controller:
             self._started_s = self._confirmed_s = now_s
         # A frame that comes twice says nothing of where the robot has gone since.
         fresh, self._frame_s = frame.time_s != self._frame_s, frame.time_s
-        if fresh:
-            expected = self.drive.expected(reading.state)
-            self._perception.update(frame, expected, partial(self.drive.covers, reading.state))
-        if self.drive.update(reading.state, self._perception.agent if fresh else None):
+        drive: Any = self.drive
+        if self.task.knows_position:
+            drive.update(reading.state, now_s)
+            if fresh:
+                if (camera := drive.observe(frame, self._camera)) is not self._camera:
+                    self._camera, self._perception = camera, self._perceiver(camera=camera)
+                self._perception.update(frame, drive.expected, lambda _, at: drive.covers(at))
+            confirmed = fresh and drive.confirmed
+        else:
+            if fresh:
+                expected = drive.expected(reading.state)
+                self._perception.update(frame, expected, partial(drive.covers, reading.state))
+            confirmed = drive.update(reading.state, self._perception.agent if fresh else None)
+        if confirmed:
             self._confirmed_s, self._found = now_s, True
         if now_s - self._confirmed_s > config.lost_s:
             raise Halt(f"the agent is lost: the camera has not found it for {config.lost_s:g} s")

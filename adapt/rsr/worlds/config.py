@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from adapt.errors import SimadaptError, check_range
+from adapt.rsr.robots.arm import ArmConfig
 
 _BRAKING_S = 0.2
 
@@ -66,12 +67,14 @@ class WorldConfig:
         command_delay_steps: how many control steps late each command takes effect.
         wheel_slip: the mean share of its travel that each wheel of a base loses, unknown to the
             odometry. The share changes about once a second, by up to half of this.
+        arm: the simulated arm. `rsr run` makes it the one of `control.arm`, unless it is set.
     """
 
     camera: CameraConfig = field(default_factory=CameraConfig)
     troubles: list[str] = field(default_factory=list)
     command_delay_steps: int = 1
     wheel_slip: float = 0.0
+    arm: ArmConfig = field(default_factory=ArmConfig)
     training_images: int = 200
     validation_images: int = 50
 

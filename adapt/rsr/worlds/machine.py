@@ -5,19 +5,24 @@ from typing import ClassVar, Protocol
 import mujoco
 import numpy as np
 
+from adapt.errors import SimadaptError
 from adapt.rsr.task import Task
 from adapt.rsr.worlds.props import Prop
 from adapt.rsr.worlds.sensor import Mount
 
 
+class OutOfReach(SimadaptError):
+    """The robot cannot be put where it was asked to be."""
+
+
 class Machine(Protocol):
     """A robot's body and its firmware. Its bodies are named `CLASS/NAME`, and a site `agent`."""
 
-    def mjcf(self) -> tuple[str, str]:
-        """Its bodies and its actuators."""
+    def mjcf(self) -> tuple[str, str, str]:
+        """Its bodies, its actuators and its meshes."""
 
     def place(self, data: mujoco.MjData, position: np.ndarray) -> None:
-        """Put the agent there, at rest."""
+        """Put the agent there, at rest, or raise `OutOfReach`."""
 
     def actuate(self, data: mujoco.MjData, command: np.ndarray | None) -> None:
         """Start on a command; None is a stop."""

@@ -11,7 +11,7 @@ _TIMESTEP_S = 0.005
 
 
 def build_model(
-    mount: Mount, robot: tuple[str, str], props: list[Prop], rng: np.random.Generator
+    mount: Mount, robot: tuple[str, str, str], props: list[Prop], rng: np.random.Generator
 ) -> mujoco.MjModel:
     """The robot collides with the plane and with solid props. Light is drawn at random."""
     height = mount.position[2]
@@ -27,13 +27,13 @@ def build_model(
     placed = placed.replace(LIKE_THE_PLANE, look)
     ambient = numbers([rng.uniform(0.2, 0.45)] * 3)
     return mujoco.MjModel.from_xml_string(
-        _document(mount, 1, lights + plane + robot[0] + placed, robot[1], ambient)
+        _document(mount, 1, lights + plane + robot[0] + placed, robot[1], robot[2], ambient)
     )
 
 
-def build_assets(mount: Mount, rng: np.random.Generator) -> mujoco.MjModel:
-    """What a renderer keeps: the plane, and the textures for which `build_model`'s only stand."""
-    document = _document(mount, textures.SIZE, _plane(mount, ""), "", "0 0 0")
+def build_assets(mount: Mount, meshes: str, rng: np.random.Generator) -> mujoco.MjModel:
+    """What a renderer keeps: the plane, the robot's `meshes`, and the textures in full."""
+    document = _document(mount, textures.SIZE, _plane(mount, ""), "", meshes, "0 0 0")
     model = mujoco.MjModel.from_xml_string(document)
     model.tex_data[:] = textures.random_textures(rng).ravel()
     return model
@@ -46,7 +46,9 @@ def _plane(mount: Mount, attributes: str) -> str:
     )
 
 
-def _document(mount: Mount, texture_size: int, world: str, actuators: str, ambient: str) -> str:
+def _document(
+    mount: Mount, texture_size: int, world: str, actuators: str, meshes: str, ambient: str
+) -> str:
     height = mount.position[2]
     assets = "".join(
         f'<texture name="t{n}" type="2d" builtin="flat" width="{texture_size}" '
@@ -64,7 +66,7 @@ def _document(mount: Mount, texture_size: int, world: str, actuators: str, ambie
         <headlight ambient="{ambient}" diffuse="0.1 0.1 0.1" specular="0 0 0"/>
       </visual>
       <default><geom contype="1" conaffinity="0"/></default>
-      <asset>{assets}<material name="black" rgba="0 0 0 1" specular="0"/></asset>
+      <asset>{meshes}{assets}<material name="black" rgba="0 0 0 1" specular="0"/></asset>
       <worldbody>{mount.mjcf()}{world}</worldbody>
       <actuator>{actuators}</actuator>
     </mujoco>"""

@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from adapt.rsr.worlds.machine import Machine
+from adapt.rsr.worlds.machine import Machine, OutOfReach
 from adapt.rsr.worlds.props import AWAY_M, Prop
 
 _LEAST_VISIBLE = 0.5
@@ -80,7 +80,10 @@ class Physics:
 
     def fits(self, position: np.ndarray) -> bool:
         """Whether the robot could stand there. It is not moved."""
-        return not Physics(self.model, self.machine, position).in_contact()
+        try:
+            return not Physics(self.model, self.machine, position).in_contact()
+        except OutOfReach:
+            return False
 
     def leaves_room(self, number: int, xy: np.ndarray, position: np.ndarray) -> bool:
         """Whether the robot could stand at `position` with this movable prop at `xy`."""

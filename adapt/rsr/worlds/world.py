@@ -1,8 +1,10 @@
 """The test world, which stands in for the real one: labelled images, and scored episodes."""
 
-from collections.abc import Iterator
+import contextlib
+from collections.abc import Callable, Iterator
 from copy import replace
 
+import mujoco
 import numpy as np
 
 from adapt.errors import SimadaptError
@@ -14,7 +16,7 @@ from adapt.rsr.worlds.episode import Episode
 from adapt.rsr.worlds.labs.room import Room
 from adapt.rsr.worlds.labs.table import Table
 from adapt.rsr.worlds.layouts import try_layout
-from adapt.rsr.worlds.machine import Lab
+from adapt.rsr.worlds.machine import Lab, OutOfReach
 from adapt.rsr.worlds.model import build_assets
 from adapt.rsr.worlds.physics import Physics
 from adapt.rsr.worlds.sensor import Mount, Sensor, displaced
@@ -23,7 +25,10 @@ from adapt.rsr.worlds.troubles.staging import troubled_calibration, troubled_con
 
 SPLITS = ("training", "validation", "evaluation")
 _ATTEMPTS = 500
-_LABS: dict[str, Lab] = {"base": Room(), "arm": Table()}
+_LABS: dict[str, Callable[[WorldConfig], Lab]] = {
+    "base": lambda _: Room(),
+    "arm": lambda config: Table(config.arm),
+}
 
 
 class World:
@@ -34,7 +39,7 @@ class World:
 
     def __init__(self, task: Task, config: WorldConfig, seed: int) -> None:
         self.task, self.config, self.seed = task, config, seed
-        self.lab: Lab = _LABS[task.robot]
+        self.lab: Lab = _LABS[task.robot](config)
         self.classes, self.targets = self.lab.classes, self.lab.classes[3:]
         self.turns = expand(config.troubles or ["none"], task.robot)
         camera, self.mount = config.camera, _mount(self.lab, config.camera)
@@ -63,11 +68,13 @@ class World:
         lap, turn = divmod(index, len(turns))
         troubles = troubles_of(turns[turn], task.robot, fate)
         config = troubled_config(troubles, self.config)
-        attempts = (
-            try_layout(task, self.lab, self.mount, config, troubles, lap % 2 == 0, rng)
-            for _ in range(_ATTEMPTS)
-        )
-        if not (layout := next(filter(None, attempts), None)):
+        layout = None
+        for _ in range(_ATTEMPTS):
+            with contextlib.suppress(OutOfReach):
+                layout = try_layout(task, self.lab, self.mount, config, troubles, lap % 2 == 0, rng)
+            if layout:
+                break
+        else:
             raise SimadaptError(
                 f"no episode{' with ' * bool(troubles)}{'+'.join(troubles)} fits the test world: "
                 "check task.x, y, z and horizon, and that world.camera can see the workspace"
@@ -99,11 +106,14 @@ class World:
         ids = [self.classes.index(label) if label in self.classes else 0 for label in labels]
         return np.array(ids, np.uint8)[episode.sensor.geoms(physics.model, physics.data)]
 
+    def assets(self, rng: np.random.Generator) -> mujoco.MjModel:
+        """What a `Sensor` of this world keeps, with textures drawn from `rng`."""
+        return build_assets(self.mount, self.lab.machine(self.rng(1)).mjcf()[2], rng)
+
     def _sensor(self, split: str) -> Sensor:
         if split not in self._sensors:
             rng = self.rng(1, SPLITS.index(split))
-            assets = build_assets(self.mount, rng)
-            self._sensors[split] = Sensor(assets, self.config.camera, rng)
+            self._sensors[split] = Sensor(self.assets(rng), self.config.camera, rng)
         return self._sensors[split]
 
     def rng(self, *stream: int) -> np.random.Generator:

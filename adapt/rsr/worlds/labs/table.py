@@ -4,8 +4,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from adapt.rsr.robots.arm import ArmConfig
 from adapt.rsr.task import Task
-from adapt.rsr.worlds.labs.ur5 import Ur5
+from adapt.rsr.worlds.labs.arm import SimulatedArm
 from adapt.rsr.worlds.props import Part, Prop, plain, random_clutter, random_obstacle
 from adapt.rsr.worlds.sensor import Mount
 
@@ -41,14 +42,17 @@ _TOY_SPACING_M = 0.11
 
 
 class Table:
-    """The `Lab` of an arm: a UR5 among one to three obstacles, seen from across the table."""
+    """The `Lab` of an arm: it stands among one to three obstacles, seen from across the table."""
 
     classes: ClassVar[tuple[str, ...]] = ("background", "gripper", "obstacle", *_TOYS)
     mount: ClassVar[Mount] = Mount((1.05, 0, 1.05), (0.46, 0, 0.08), 43)
     room_m: ClassVar[float] = 0.03
 
-    def machine(self, rng: np.random.Generator, wheel_slip: float = 0.0) -> Ur5:
-        return Ur5(rng)
+    def __init__(self, arm: ArmConfig | None = None) -> None:
+        self._arm = arm or ArmConfig()
+
+    def machine(self, rng: np.random.Generator, wheel_slip: float = 0.0) -> SimulatedArm:
+        return SimulatedArm(self._arm, rng)
 
     def surroundings(self, task: Task, rng: np.random.Generator) -> list[Prop]:
         low, high = task.grid.bounds

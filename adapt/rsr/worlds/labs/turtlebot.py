@@ -24,7 +24,7 @@ class TurtleBot:
         self._wheel_angles, self._odometry = np.zeros(2), np.zeros(3)
         self._slip, self._grip, self._rng = slip, np.full(2, 1 - slip), rng.spawn(1)[0]
 
-    def mjcf(self) -> tuple[str, str]:
+    def mjcf(self) -> tuple[str, str, str]:
         wheels = "".join(
             f"""<body name="robot/{side}" pos="0 {y} {radius}">
               <joint name="{side}" axis="0 1 0" armature="0.001"/>
@@ -57,7 +57,7 @@ class TurtleBot:
             f'<velocity joint="{side}" kv="0.5" forcerange="-0.4 0.4"/>'
             for side in ("left", "right")
         )
-        return body, motors
+        return body, motors, ""
 
     def place(self, data: mujoco.MjData, position: np.ndarray) -> None:
         half = self.heading / 2

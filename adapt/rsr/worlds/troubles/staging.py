@@ -34,8 +34,12 @@ def bumped_camera(draft: Draft, rng: np.random.Generator) -> bool:
 
 def start_pose(draft: Draft, rng: np.random.Generator) -> bool:
     """The gripper is then outside the workspace, and may be outside the camera's view."""
-    draft.joints = rng.choice(_START_POSES)
-    return True
+    if not draft.config.arm.model:
+        draft.joints = rng.choice(_START_POSES)
+        return True
+    arm = draft.config.arm.load()
+    draft.joints = joints = rng.normal(arm.home, 0.5).clip(arm.low + 0.1, arm.high - 0.1)
+    return bool(arm.own_gap(joints) >= arm.clearance_m and arm.tool(joints)[0][2] > draft.task.z[0])
 
 
 _STAGED: dict[str, Callable[[Draft, np.random.Generator], bool]] = {
