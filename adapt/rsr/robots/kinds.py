@@ -11,13 +11,18 @@ from adapt.rsr.task import Task
 
 @dataclass
 class DriveConfig:
-    """The limits and lengths of each kind. Only those of the task's robot are used."""
+    """The limits and lengths of each kind. Only those of the task's robot are used.
+
+    Attributes:
+        guard: whether a move into a known obstacle is bent to pass along it.
+    """
 
     base: BaseConfig = field(default_factory=BaseConfig)
     arm: ArmConfig = field(default_factory=ArmConfig)
+    guard: bool = True
 
 
 DRIVES: dict[str, Callable[[Task, DriveConfig], Drive]] = {
     "base": lambda task, config: BaseDrive(task, config.base),
-    "arm": lambda task, config: ArmDrive(task, config.arm),
+    "arm": lambda task, config: ArmDrive(task, config.arm, config.guard),
 }

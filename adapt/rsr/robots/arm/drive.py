@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from adapt.arms.reaching.columns import NO_COLUMNS
 from adapt.rsr.camera import Camera, Frame
 from adapt.rsr.planning import FreeSpace
 from adapt.rsr.robots.arm.approach import Approach, is_ready
@@ -28,10 +29,13 @@ class ArmDrive:
     """The joints give the tool's position far better than the camera, which only confirms it.
 
     Commands are positions, so the arm takes the same path however late it takes it.
+
+    Args:
+        guard: whether it avoids obstacles. Only references that are scored without help do not.
     """
 
-    def __init__(self, task: Task, config: ArmConfig) -> None:
-        self._task, self._arm = task, config.load()
+    def __init__(self, task: Task, config: ArmConfig, guard: bool = True) -> None:
+        self._task, self._arm, self._guard = task, config.load(), guard
         numbers = range(1, len(self._arm.names) + 1)
         self.state_names = tuple(f"joint_{n}" for n in numbers)
         self.command_names = tuple(f"joint_target_{n}" for n in numbers)
@@ -123,7 +127,7 @@ class ArmDrive:
         ik = self._ik = self._ik or DifferentialIk(
             self._arm, self._steps, self._margin_m, joints.aim
         )
-        columns = self._surroundings.columns(space)
+        columns = self._surroundings.columns(space) if self._guard else NO_COLUMNS
         aim = ik(joints.aim, move, columns)
         made = self._arm.tool(aim)[0] - here
         if ik.hindered and made[:2] @ move[:2] < 0.4 * (move[:2] @ move[:2]) - 1e-5:
