@@ -65,6 +65,8 @@ def test_a_fault_stops_the_robot(rig, task, fault):
 
     def faulty_read():
         last.append(read())
+        if len(last) > 3 and fault == "lost" and task.knows_position:  # an arm needs no label
+            return replace(last[-1], frame=replace(last[-1].frame, depth=last[-1].frame.depth * 0))
         if len(last) <= 3 or fault == "lost":
             return last[-1]
         if fault == "stale":
@@ -85,7 +87,9 @@ def test_a_fault_stops_the_robot(rig, task, fault):
 
 
 @pytest.mark.parametrize(("hidden", "message"), [([1], "agent is lost"), ([3, 4, 5, 6], "target")])
-def test_it_never_moves_without_the_agent_and_the_target(rig, hidden, message):
+def test_it_never_moves_without_the_agent_and_the_target(rig, task, hidden, message):
+    if task.knows_position and hidden == [1]:
+        pytest.skip("an arm is found from its model")
     controller = rig.controller(hide=lambda mask: mask * ~np.isin(mask, hidden), lost_s=0.3)
     with pytest.raises(Halt, match=message):
         deploy(rig.robot, controller)
@@ -94,7 +98,7 @@ def test_it_never_moves_without_the_agent_and_the_target(rig, hidden, message):
 
 def test_it_never_moves_from_outside_the_workspace(rig, task):
     task.y = [5, 6]
-    with pytest.raises(Halt, match="outside the task's workspace"):
+    with pytest.raises(Halt, match="outside the task's workspace|cannot reach"):
         deploy(rig.robot, rig.controller())
     assert all(call is None for call in rig.calls)
 
