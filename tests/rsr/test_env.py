@@ -22,7 +22,8 @@ def one_problem(start, goal, copies=1, horizon=200, **settings):
     heights[20:40, 40:50] = 0.5
     space = FreeSpace(Navigation(horizon=horizon), grid, heights, 0.2)
     pool = Problems(space, np.zeros(1, int), np.array([start]), np.array([goal]), np.zeros(1, bool))
-    return Simulation(pool, SimulationConfig(slip=0, **settings), copies, np.random.default_rng(0))
+    config = SimulationConfig(**{"slip": 0} | settings)
+    return Simulation(pool, config, copies, np.random.default_rng(0))
 
 
 @pytest.mark.filterwarnings("error")
@@ -110,6 +111,32 @@ def test_problems_keep_the_scene_vary_it_and_start_free(task):
     drawn = pool.draw(np.arange(1000) < 500, np.random.default_rng(0))
     assert pool.blocked[drawn[:500]].all()
     assert not pool.blocked[drawn[500:]].all()
+
+
+@pytest.mark.parametrize("delay", [0, 3])
+def test_slip_stays_unknown_to_the_policy_while_its_moves_are_in_flight(delay):
+    simulation = one_problem((0.5, 3.0), (3.5, 3.0), copies=200, slip=0.2, delay_steps=delay)
+    simulation.step(np.tile([1.0, 0.0], (200, 1)))
+    assert simulation.situation.positions.std(axis=0) == pytest.approx([0.02, 0.02], rel=0.2)
+    for step in range(4):
+        truth = simulation.view.observe(simulation.situation)
+        misled = (simulation.observe() != truth).any(axis=1).mean()
+        assert misled == pytest.approx(max(0, delay - step) / 4, abs=0.1)
+        simulation.step(np.zeros((200, 2)))
+
+
+def test_obstacles_come_and_go_but_never_onto_the_agent_or_its_goal(task):
+    rng = np.random.default_rng(0)
+    pool = Problems.around(Scene.empty(task.grid), task, 16, rng)
+    simulation = Simulation(pool, SimulationConfig(changes=1), 300, rng)
+    before = pool.space.heights[simulation.situation.layouts]
+    simulation.step(np.zeros((300, task.dims)))
+    now = simulation.situation
+    change = pool.space.heights[now.layouts] - before
+    grown, shrunk = (change > 0).any(axis=(1, 2)), (change < 0).any(axis=(1, 2))
+    assert min(grown.mean(), shrunk.mean()) > 0.15
+    assert not (grown & shrunk).any()
+    assert pool.space.clearance(np.stack([now.positions, now.goals]), now.layouts).min() >= 0
 
 
 def test_a_scene_too_small_for_the_agent_is_refused():

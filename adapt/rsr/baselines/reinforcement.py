@@ -32,9 +32,9 @@ def reinforce(actor: Actor, place: TrainingWorld, sense: str, config: CompareCon
     rng, checkpoints = place.world.rng(6), Checkpoints()
     episodes = [training_layout(place, index) for index in range(config.simulation.layouts)]
     view = _Pictures(place, sense, episodes, config.ppo.copies, rng)
-    simulation = Simulation(
-        _problems(episodes, rng), config.simulation, config.ppo.copies, rng, view
-    )
+    # These learners see rendered frames of where the robot is, and predict nothing.
+    prompt = replace(config.simulation, delay_steps=0)
+    simulation = Simulation(_problems(episodes, rng), prompt, config.ppo.copies, rng, view)
     ppo = replace(config.ppo, steps=config.learner.frames)
     run_ppo(simulation, ppo, place.world.seed, actor, checkpoints.keep)
     return checkpoints

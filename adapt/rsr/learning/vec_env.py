@@ -41,7 +41,7 @@ class BatchedEnv(VecEnv):
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         ended = np.flatnonzero(arrived | cut)
         if len(ended):
-            last_views = simulation.view.observe(simulation.situation[ended])
+            last_views = simulation.observe(ended)
             for copy, view in zip(ended, last_views, strict=True):
                 # With these, PPO bootstraps an episode that was cut from where it stood.
                 infos[copy] = {"terminal_observation": view, "TimeLimit.truncated": cut[copy]}

@@ -18,7 +18,8 @@ def random_layouts(scene: Scene, task: Task, count: int, rng: np.random.Generato
     """Height maps (count, rows, columns), of which the first is the scene itself.
 
     Of every eight, one adds to the scene as it stands. One is a thicket of posts, which teaches
-    narrow passages. The others hold one to five obstacles, seen or invented, placed anew.
+    narrow passages. Three hold one to five obstacles, seen or invented, placed anew, and each of
+    those has a twin with one obstacle more.
     """
     seen = _outlines(scene)
     layouts = np.zeros((count, *scene.grid.shape), np.float32)
@@ -28,6 +29,8 @@ def random_layouts(scene: Scene, task: Task, count: int, rng: np.random.Generato
             prisms = [_invented(task, rng) for _ in range(rng.integers(3))]
         elif index % 8 == 1:
             prisms = [_post(task, rng) for _ in range(rng.integers(8, task.most_posts))]
+        elif index % 2:
+            layouts[index], prisms = layouts[index - 1], [_invented(task, rng)]
         else:
             prisms = [
                 _varied(seen, rng) if seen and rng.random() < 0.4 else _invented(task, rng)
@@ -40,6 +43,12 @@ def random_layouts(scene: Scene, task: Task, count: int, rng: np.random.Generato
             footprint = cv2.fillPoly(np.zeros_like(layouts[index]), [pixels], height)
             np.maximum(layouts[index], footprint, out=layouts[index])
     return layouts
+
+
+def twin_layouts(count: int) -> np.ndarray:
+    """For each of `random_layouts`, its twin, or itself if it has none."""
+    index = np.arange(count)
+    return np.where((index % 8 > 1) & (index ^ 1 < count), index ^ 1, index)
 
 
 def _outlines(scene: Scene) -> list[Prism]:

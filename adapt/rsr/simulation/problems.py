@@ -9,7 +9,7 @@ from scipy import ndimage
 from adapt.errors import SimadaptError
 from adapt.rsr.planning import FreeSpace, ball_radius
 from adapt.rsr.scene import Scene
-from adapt.rsr.simulation.layouts import random_layouts
+from adapt.rsr.simulation.layouts import random_layouts, twin_layouts
 from adapt.rsr.task import Task
 
 _PAIRS_A_LAYOUT = 256
@@ -23,6 +23,7 @@ class Problems:
     Attributes:
         layouts, blocked: (N,); the first says which layout of `space` each is in.
         starts, goals: (N, dims) in metres.
+        twins: for each layout, the one that it may change to in an episode.
     """
 
     space: FreeSpace
@@ -30,6 +31,7 @@ class Problems:
     starts: np.ndarray
     goals: np.ndarray
     blocked: np.ndarray
+    twins: np.ndarray | None = None
 
     @classmethod
     def around(cls, scene: Scene, task: Task, layouts: int, rng: np.random.Generator) -> Problems:
@@ -49,7 +51,7 @@ class Problems:
         blocked = [bare.clearance_along(a, b, layout) < 0 for layout, (a, b) in enumerate(pairs)]
         owners = np.repeat(np.arange(count), [pair.shape[1] for pair in pairs])
         starts, goals = np.concatenate(pairs, axis=1)
-        return cls(space, owners, starts, goals, np.concatenate(blocked))
+        return cls(space, owners, starts, goals, np.concatenate(blocked), twin_layouts(count))
 
     def draw(self, blocked: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """An index for each flag: of a blocked problem where it is set, else of any problem."""

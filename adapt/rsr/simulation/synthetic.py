@@ -40,7 +40,7 @@ class Situation:
         """From each agent to its goal."""
         return np.linalg.norm(self.goals - self.positions, axis=-1)
 
-    def __getitem__(self, agents: np.ndarray) -> Situation:
+    def __getitem__(self, agents: np.ndarray | slice) -> Situation:
         return Situation(self.space, self.layouts[agents], self.trails[agents], self.goals[agents])
 
 

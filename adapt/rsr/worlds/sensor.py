@@ -14,6 +14,8 @@ from adapt.rsr.camera import Camera, Frame
 from adapt.rsr.worlds.config import CameraConfig
 from adapt.rsr.worlds.props import numbers
 
+_STILL = 2e-5  # metres or radians: far less than a pixel
+
 
 @dataclass(frozen=True)
 class Mount:
@@ -74,6 +76,8 @@ class Sensor:
             rng.random(shape, np.float32),
             rng.integers(0, 9, (*shape, 3), np.uint8),
         )
+        self._model: mujoco.MjModel | None = None
+        self._poses, self._images = np.empty(0), (np.empty(0), np.empty(0))
         self._view, self._options = mujoco.MjvCamera(), mujoco.MjvOption()
         self._view.type, self._view.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, 0
 
@@ -89,18 +93,13 @@ class Sensor:
 
     def frame(self, model: mujoco.MjModel, data: mujoco.MjData, rng: np.random.Generator) -> Frame:
         """What the camera sees now, with noise and holes; depth is rounded to millimetres."""
-        config, renderer = self._config, self._look(model, data)
-        renderer.disable_depth_rendering()
-        renderer.disable_segmentation_rendering()
-        rgb = renderer.render()
-        renderer.enable_depth_rendering()
-        depth = renderer.render()
+        config, (rgb, depth) = self._config, self._exact(model, data)
         gauss, uniform, grain = (np.roll(noise, rng.integers(noise.size)) for noise in self._noise)
         # Such sensors fail at random, and above all where depth jumps.
         jump = cv2.morphologyEx(depth, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
         lost = (uniform < config.holes) | ((jump > 0.04 * depth) & (uniform < config.edge_holes))
         lost |= cv2.inRange(rgb, (0, 0, 0), (0, 0, 0)) > 0  # nothing comes back from black
-        depth += config.depth_noise_per_m * depth**2 * gauss
+        depth = depth + config.depth_noise_per_m * depth**2 * gauss
         return Frame(cv2.addWeighted(rgb, 1, grain, 1, -4), np.round(depth * ~lost, 3), data.time)
 
     def geoms(self, model: mujoco.MjModel, data: mujoco.MjData) -> np.ndarray:
@@ -108,6 +107,25 @@ class Sensor:
         renderer = self._look(model, data)
         renderer.enable_segmentation_rendering()
         return renderer.render()[..., 0]
+
+    def _exact(self, model: mujoco.MjModel, data: mujoco.MjData) -> tuple[np.ndarray, np.ndarray]:
+        """Colour and depth without noise. They are drawn again only if something has moved."""
+        poses = np.concatenate([data.geom_xpos, data.geom_xmat, data.cam_xmat], axis=None)
+        if model is self._model and np.abs(poses - self._poses).max() < _STILL:
+            return self._images
+        renderer = self._look(model, data)
+        renderer.disable_segmentation_rendering()
+        rgb = renderer.render()
+        # `Renderer` would draw everything a second time for the depth, which is in its buffer now.
+        buffer, (height, width) = np.empty(rgb.shape[:2], np.float32), rgb.shape[:2]
+        mujoco.mjr_readPixels(
+            None, buffer, mujoco.MjrRect(0, 0, width, height), renderer._mjr_context
+        )
+        view = renderer.scene.camera[0]
+        near, far = view.frustum_near, view.frustum_far  # the buffer has them as 1 and 0
+        depth = near * far / (near + (far - near) * buffer[::-1])
+        self._model, self._poses, self._images = model, poses, (rgb, depth)
+        return rgb, depth
 
     def _look(self, model: mujoco.MjModel, data: mujoco.MjData) -> mujoco.Renderer:
         everything, scene = mujoco.mjtCatBit.mjCAT_ALL, self._renderer.scene
