@@ -10,10 +10,9 @@ from pathlib import Path
 from adapt.report import format_table
 from adapt.rsr.controller import ControlConfig
 from adapt.rsr.evaluation.episode import make_controller, play
+from adapt.rsr.evaluation.pictures import Storyboard
 from adapt.rsr.evaluation.scores import Score, trouble_table
 from adapt.rsr.learning.policy import Policy
-from adapt.rsr.painting import save_png
-from adapt.rsr.reports.plots import storyboard
 from adapt.rsr.robots.arm import ArmConfig
 from adapt.rsr.worlds.config import WorldConfig
 from adapt.rsr.worlds.troubles import expand
@@ -40,11 +39,14 @@ def main() -> None:
             episode, steps = world.episode(index), []
             controller = make_controller(options.method, policy, episode, control)
             outcomes.append(o := play(episode, controller, lambda *s, to=steps: to.append(s)))
+            episode = world.episode(index)
+            story = Storyboard(policy.segmenter.classes, episode.roles, f"{entry} {index}")
+            controller = make_controller(options.method, policy, episode, ControlConfig())
+            outcomes.append(o := play(episode, controller, story))
             if o.failure:
                 print(f"{o.troubles or 'none'} {index}: {o.failure}", flush=True)
-            if o.failure and steps:
-                picture = storyboard(steps, policy.segmenter.classes, episode.roles, o.troubles)
-                save_png(options.out / f"{policy.task.name}_{entry}_{index}.png", picture)
+                options.out.mkdir(parents=True, exist_ok=True)
+                (options.out / f"{policy.task.name}_{entry}_{index}.jpg").write_bytes(story.jpeg())
     print(format_table(trouble_table([Score(options.method, options.seed, "real", outcomes)])))
     steps_played = sum(outcome.steps for outcome in outcomes)
     print(f"{time.process_time() - began:.1f} s of CPU for {steps_played} steps")

@@ -22,7 +22,8 @@ class RunConfig:
 
     Attributes:
         episodes: how many unseen episodes each of `methods` is scored on.
-        scene: a folder from `rsr scene` to train for, in place of the stand-in world's scene.
+        scene: a folder from `rsr scene` to train for, in place of the test world's scene.
+        policy: a folder from an earlier run, to score in the test world in place of training one.
         segmenter: a folder from `rsr segmenter`, in place of training one with the settings `fcn`.
     """
 
@@ -31,6 +32,7 @@ class RunConfig:
     episodes: int = 200
     methods: list[str] = field(default_factory=lambda: list(METHODS))
     scene: str | None = None
+    policy: str | None = None
     segmenter: str | None = None
     fcn: SegmenterConfig = field(default_factory=lambda: SegmenterConfig(width=240, crop_px=64))
     simulation: SimulationConfig = field(default_factory=SimulationConfig)
@@ -47,6 +49,8 @@ class RunConfig:
         expand(self.world.troubles, self.task.robot)
         if self.world.wheel_slip and self.task.robot != "base":
             raise SimadaptError("world.wheel_slip is for a base, and this task has an arm")
+        if self.scene and self.policy:
+            raise SimadaptError("give scene= to train a policy or policy= to score one, not both")
         if self.scene and self.world.troubles:
             raise SimadaptError("world.troubles are the test world's, which scene= does not use")
         for method in self.methods:

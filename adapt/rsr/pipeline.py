@@ -3,9 +3,11 @@
 from copy import replace
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
+from adapt.errors import SimadaptError
 from adapt.progress import progress
 from adapt.rsr.cache import cached_stage
 from adapt.rsr.config import RunConfig
@@ -25,7 +27,7 @@ from adapt.rsr.worlds.world import World
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """What a run gives. One for a user's own scene has no stand-in `world`, and no `iou`.
+    """What a run gives. One for a user's own scene has no test `world`, and no `iou`.
 
     Attributes:
         iou: of each class, on the validation images.
@@ -38,12 +40,12 @@ class Run:
 
     @property
     def own_score(self) -> Score:
-        """The policy's score in the stand-in world, or failing that in the simulation."""
+        """The policy's score in the test world, or failing that in the simulation."""
         return next(score for score in self.scores if score.method == "rsr")
 
 
 def real_sim_real(config: RunConfig, own_network: NetworkFactory | None = None) -> Run:
-    """Algorithm 1 in the stand-in world, or its training phase alone for `config.scene`.
+    """Algorithm 1 in the test world, or its training phase alone for `config.scene`.
 
     `own_network` takes the place of the segmenter's network, in training or in loading it.
     """
@@ -53,20 +55,38 @@ def real_sim_real(config: RunConfig, own_network: NetworkFactory | None = None) 
         return Run(policy, [_training_score(policy, config)])
 
     world = World(config.task, config.world, config.seed)
-    example = world.episode(0, "training")
-    robot, _ = example.begin()
-
-    # Real-to-sim training phase
-    frame = robot.read().frame  # line 1
-    segmenter = segmenter or _segmenter(world, config, own_network)
-    camera, roles = robot.camera, example.roles
-    keys = SurveyConfig(roles.agent, roles.target, x=config.task.x, y=config.task.y)
-    scene = survey_frame(frame, camera, camera.camera_to_robot, segmenter, keys).scene  # 2 and 3
-    policy = _train(scene, segmenter, config)  # 4 to 11
+    if config.policy:
+        policy = _stored_policy(world, config.policy, segmenter, own_network)
+    else:
+        policy = _real_to_sim(world, segmenter or _segmenter(world, config, own_network), config)
 
     # Sim-to-real inference phase: `deploy` runs lines 12 to 17 in every episode
     scores = evaluate(policy, world, config.methods, config.episodes, config.control)
-    return Run(policy, [*scores, _training_score(policy, config)], world, _iou(segmenter, world))
+    return Run(policy, [*scores, _training_score(policy, config)], world, _iou(policy, world))
+
+
+def _real_to_sim(world: World, segmenter: FcnSegmenter, config: RunConfig) -> Policy:
+    """The training phase."""
+    example = world.episode(0, "training")
+    robot, _ = example.begin()
+    frame = robot.read().frame  # line 1
+    camera, roles = robot.camera, example.roles
+    keys = SurveyConfig(roles.agent, roles.target, x=config.task.x, y=config.task.y)
+    scene = survey_frame(frame, camera, camera.camera_to_robot, segmenter, keys).scene  # 2 and 3
+    return _train(scene, segmenter, config)  # 4 to 11
+
+
+def _stored_policy(
+    world: World, folder: str, segmenter: FcnSegmenter | None, own: NetworkFactory | None
+) -> Policy:
+    policy = Policy.load(Path(folder), own, with_segmenter=not segmenter)
+    if (name := policy.task.name) != world.task.name:
+        raise SimadaptError(f"{folder} is a policy for {name}: add task={name}")
+    if not np.allclose(policy.scene.grid.bounds, world.task.grid.bounds, atol=world.task.cell_m):
+        raise SimadaptError(f"{folder} was trained for another workspace than task.x by task.y")
+    if not (segmenter := segmenter or policy.segmenter):
+        raise SimadaptError(f"{folder} has no segmenter: give segmenter=")
+    return replace(policy, task=world.task, segmenter=segmenter)
 
 
 def _segmenter(world: World, config: RunConfig, own: NetworkFactory | None) -> FcnSegmenter:
@@ -81,7 +101,8 @@ def _segmenter(world: World, config: RunConfig, own: NetworkFactory | None) -> F
 
     if own:  # the cache would not know when a user's code has changed
         return train()
-    settings = [world.settings, config.fcn]
+    # Troubles change no labelled image.
+    settings = [world.task, world.seed, replace(config.world, troubles=[]), config.fcn]
     return cached_stage("segmenters", settings, lambda to: train().save(to), FcnSegmenter.load)
 
 
@@ -98,7 +119,8 @@ def _training_score(policy: Policy, config: RunConfig) -> Score:
     return Score("rsr", config.seed, "training", outcomes)
 
 
-def _iou(segmenter: FcnSegmenter, world: World) -> dict[str, float]:
+def _iou(policy: Policy, world: World) -> dict[str, float]:
+    segmenter = cast(FcnSegmenter, policy.segmenter)
     frames, masks = zip(*world.labelled("validation", world.config.validation_images), strict=True)
     # A segmenter from elsewhere may number its classes differently.
     ids = np.array([world.classes.index(n) if n in world.classes else 0 for n in segmenter.classes])

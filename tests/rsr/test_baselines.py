@@ -201,7 +201,7 @@ def test_rankings_follow_the_paired_episodes():
         ("seeds=0", "seeds"),
         ("episodes=0", "episodes"),
         ("learner.frames=10000000", "learner.frames"),
-        ("scene=mine", "stand-in"),
+        ("scene=mine", "drop scene="),
     ],
 )
 def test_a_mistake_gets_one_line(refusal, mistake, named):

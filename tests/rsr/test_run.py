@@ -56,6 +56,15 @@ def test_a_run_writes_its_results_and_resumes_after_an_interruption(
     assert Policy.load(out).segmenter.classes[-1] == "lion"
     assert mujoco.MjModel.from_xml_path(str(out / "scene.xml")).ngeom > 1
 
+    again = [*command, "policy=run", "methods=[rsr]", "world.troubles=[late_frames,miscalibration]"]
+    assert "miscalibration" in simadapt(*again, "out=troubled").out
+    played = table(tmp_path / "troubled" / "episodes.csv")[:2]
+    assert [row["troubles"] for row in played] == ["late_frames", "miscalibration"]
+    report = (tmp_path / "troubled" / "report.html").read_text()
+    assert "frames are 400 ms old" in report
+    assert report.count("data:image/jpeg") == sum(bool(row["failure"]) for row in played) > 0
+    assert "add task=manipulation" in simadapt("rsr", "run", "policy=run").err
+
 
 @pytest.fixture
 def own_scene(tmp_path):
@@ -95,6 +104,13 @@ def test_experiment_paper_is_table_1(name, horizon):
         ("task.speed_m_s=9", "through obstacles"),
         ("simulation.view.kind=lidar", "polar"),
         ("ppo.accelerator=abacus", "ppo.accelerator"),
+        ("world.troubles=[dark_obstacel]", "dark_obstacle"),
+        ("world.troubles=[start_pose]", "cannot happen"),
+        ("world.troubles=[low_box+narrow_door]", "late_frames"),
+        ("world.camera.position=[1,2]", "[x,y,z]"),
+        ("world.camera.looks_at=[0,0,9]", "lower than"),
+        ("world.wheel_slip=1", "world.wheel_slip"),
+        ("policy=nowhere", "nowhere"),
         ("scene=nowhere", "nowhere"),
         ("segmenter=nowhere", "nowhere"),
     ],

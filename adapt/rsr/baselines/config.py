@@ -88,8 +88,10 @@ class CompareConfig(RunConfig):
             check_choice("methods", method, METHODS)
         if not self.methods or len(set(self.methods)) < len(self.methods):
             raise SimadaptError(f"methods must hold one or more, and none twice: {self.methods}")
-        if self.scene or self.segmenter:
-            raise SimadaptError("a comparison runs in the stand-in world: drop scene=, segmenter=")
+        if self.scene or self.segmenter or self.policy:
+            raise SimadaptError(
+                "a comparison trains all it needs: drop scene=, segmenter=, policy="
+            )
         for seed in (self.seed, self.seed + self.seeds - 1):
             self.rsr(seed)
 

@@ -1,6 +1,8 @@
-"""Score methods on the stand-in world's unseen episodes, on every core, resuming where stopped."""
+"""Score methods on the test world's unseen episodes, on every core, resuming where stopped."""
 
+from base64 import b64encode
 from collections.abc import Callable, Sequence
+from copy import replace
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -12,6 +14,7 @@ from adapt.progress import progress
 from adapt.rsr.cache import cached_stage
 from adapt.rsr.controller import ControlConfig
 from adapt.rsr.evaluation.episode import make_controller, play
+from adapt.rsr.evaluation.pictures import Storyboard
 from adapt.rsr.evaluation.scores import Outcome, Score
 from adapt.rsr.learning.policy import Policy
 from adapt.rsr.worlds.world import World
@@ -67,7 +70,12 @@ def play_all(batches: Sequence[EpisodeBatch]) -> list[list[Outcome]]:
 
 def _play(policy: Policy, world: World, control: ControlConfig, method: str, index: int) -> Outcome:
     episode = world.episode(index)
-    return play(episode, make_controller(method, policy, episode, control))
+    classes = policy.segmenter.classes if policy.segmenter else world.classes
+    story = Storyboard(classes, episode.roles, f"{method}, episode {index}")
+    outcome = play(episode, make_controller(method, policy, episode, control), story)
+    if not outcome.failure or method == "straight":  # which is meant to fail
+        return outcome
+    return replace(outcome, picture=b64encode(story.jpeg()).decode())
 
 
 def _job(batch: EpisodeBatch, indices: range) -> list[Outcome]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from copy import replace
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 
-from scipy.stats import binomtest
+import numpy as np
+from scipy.stats import binomtest, sem
 
 from adapt.rsr.worlds.troubles import TROUBLES
 from adapt.storage import write_csv
@@ -37,6 +38,7 @@ class Outcome:
         false_arrival: whether it said so, and was not within the tolerance of the target.
         sudden_contact: whether it touched something that appeared too late to stop for.
         path_m, clearance_m: how far the agent went, and the least gap that it left to anything.
+        picture: of a failure, as a JPEG in base 64; or empty.
     """
 
     episode: int
@@ -52,6 +54,7 @@ class Outcome:
     sudden_contact: bool = False
     path_m: float | None = None
     clearance_m: float | None = None
+    picture: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True)
@@ -121,13 +124,35 @@ def trouble_table(scores: Iterable[Score]) -> list[Sequence[object]]:
     """A row for each trouble of each score, under a header."""
     header = ["trouble", "method", "episodes", "success, %", "arrivals", "collisions"]
     header += ["sudden contacts", "false arrivals"]
-    rows = [
+    rows: list[Sequence[object]] = [
         [name, s.method, len(s.outcomes), with_interval(s.outcomes),
          sum(o.arrived for o in s.outcomes), s.collisions, s.sudden_contacts, s.false_arrivals]
         for score in scores
         for name, s in score.by_trouble().items()
     ]  # fmt: skip
+    rows.sort(key=lambda row: ["none", *TROUBLES].index(str(row[0])))
     return [header, *rows]
+
+
+def pilot_table(policy: Score, planner: Score, period_s: float) -> list[Sequence[object]]:
+    """Mean time, path and clearance on the episodes in which both arrived; empty if under two.
+
+    The difference is taken episode by episode, and comes with its 95% interval.
+    """
+    pairs = zip(policy.outcomes, planner.outcomes, strict=True)
+    both = [pair for pair in pairs if pair[0].arrived and pair[1].arrived]
+    if len(both) < 2:
+        return []
+    values = np.array([[(o.steps * period_s, o.path_m, o.clearance_m) for o in p] for p in both])
+    values *= (1, 100, 100)
+    gain = values[:, 0] - values[:, 1]
+    differences = zip(gain.mean(axis=0), 1.96 * sem(gain), strict=True)
+    return [
+        [f"{len(both)} episodes", "time, s", "path, cm", "least clearance, cm"],
+        [policy.method, *(f"{mean:.2f}" for mean in values[:, 0].mean(axis=0))],
+        [planner.method, *(f"{mean:.2f}" for mean in values[:, 1].mean(axis=0))],
+        ["difference", *(f"{mean:+.2f} +/- {half:.2f}" for mean, half in differences)],
+    ]
 
 
 def write_scores(path: Path, scores: Iterable[Score]) -> None:
@@ -142,8 +167,13 @@ def write_scores(path: Path, scores: Iterable[Score]) -> None:
 
 def write_episodes(path: Path, scores: Iterable[Score]) -> None:
     """Write `episodes.csv`: a row for each outcome of each score."""
-    rows = ((s.method, s.seed, s.world, *astuple(o)) for s in scores for o in s.outcomes)
-    write_csv(path, ["method", "seed", "world", *(f.name for f in fields(Outcome))], rows)
+    names = [f.name for f in fields(Outcome) if f.repr]
+    rows = (
+        (s.method, s.seed, s.world, *(getattr(o, name) for name in names))
+        for s in scores
+        for o in s.outcomes
+    )
+    write_csv(path, ["method", "seed", "world", *names], rows)
 
 
 def _successes(outcomes: Sequence[Outcome]) -> int:
