@@ -36,12 +36,9 @@ def main() -> None:
     for entry in expand(options.troubles, policy.task.robot):
         world.turns = [entry]
         for index in range(options.first, options.first + options.episodes):
-            episode, steps = world.episode(index), []
-            controller = make_controller(options.method, policy, episode, control)
-            outcomes.append(o := play(episode, controller, lambda *s, to=steps: to.append(s)))
             episode = world.episode(index)
             story = Storyboard(policy.segmenter.classes, episode.roles, f"{entry} {index}")
-            controller = make_controller(options.method, policy, episode, ControlConfig())
+            controller = make_controller(options.method, policy, episode, control)
             outcomes.append(o := play(episode, controller, story))
             if o.failure:
                 print(f"{o.troubles or 'none'} {index}: {o.failure}", flush=True)
