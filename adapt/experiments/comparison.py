@@ -1,5 +1,6 @@
 """Figures over seeds, and paired differences between methods."""
 
+from copy import replace
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,25 @@ from adapt.experiments.runs import Run, Runs
 def terms_of(results: Runs) -> Terms:
     """The words of the skill that was run."""
     return next(iter(results.values()))[0].terms
+
+
+def single_trials(results: Runs) -> Runs:
+    """`results` scored by single trials and not by the aim; empty if the world does not scatter."""
+
+    def singly(run: Run) -> Run:
+        return replace(run, curve={n: e.singles for n, e in run.curve.items() if e.singles})
+
+    singles = {name: [singly(run) for run in runs] for name, runs in results.items()}
+    return {name: runs for name, runs in singles.items() if runs[0].curve}
+
+
+def half_width(values: np.ndarray) -> np.ndarray:
+    """Of Student's 95% interval for the mean of `values` (seeds, ...); NaN with one seed."""
+    from scipy.special import stdtrit
+
+    if (count := len(values)) < 2:
+        return np.full(values.shape[1:], np.nan)
+    return stdtrit(count - 1, 0.975) * values.std(0, ddof=1) / np.sqrt(count)
 
 
 def errors_at(runs: list[Run], trials: int | None = None) -> np.ndarray:
@@ -41,6 +61,11 @@ def cell(runs: list[Run], trials: int | None = None) -> str:
 
 
 def error_table(results: Runs, columns: tuple[int, ...] = (0, 4, 9, 16, 25)) -> list[list[str]]:
+    """A row for each method's aim and, in a world that scatters, one for its single trials."""
+    singles = single_trials(results)
+    results = results | {
+        f"{name}, single {terms_of(results).trial}s": runs for name, runs in singles.items()
+    }
     word = f"{terms_of(results).trial}s"
     shown = [n for n in columns if any(n in runs[0].curve for runs in results.values())]
     header = [
@@ -91,21 +116,23 @@ class Difference:
 
 def paired_difference(first: list[Run], second: list[Run], trials: int | None = None) -> Difference:
     """Student's interval, at `trials` or else at the most trials where both were scored."""
-    from scipy.special import stdtrit
-
     trials = max(first[0].curve.keys() & second[0].curve.keys()) if trials is None else trials
     gaps = errors_at(first, trials)[:, 0] - errors_at(second, trials)[:, 0]
-    count = len(gaps)
-    half = stdtrit(count - 1, 0.975) * gaps.std(ddof=1) / np.sqrt(count) if count > 1 else np.nan
+    half = float(half_width(gaps))
     return Difference(
         trials, gaps.mean(), half, (misses_at(first, trials), misses_at(second, trials))
     )
 
 
-def ranked(results: Runs) -> list[str]:
-    """The best method first: by misses, and then by mean error."""
+def ranked(results: Runs, trials: int | None = None) -> list[str]:
+    """The best method first, by misses and then by mean error: at the end of each, or among those
+    that were scored after `trials`."""
     return sorted(
-        results, key=lambda name: (misses_at(results[name]), errors_at(results[name])[:, 0].mean())
+        (name for name, runs in results.items() if trials is None or trials in runs[0].curve),
+        key=lambda name: (
+            misses_at(results[name], trials),
+            errors_at(results[name], trials)[:, 0].mean(),
+        ),
     )
 
 
@@ -122,6 +149,8 @@ def finding(results: Runs) -> str:
         f"Mean / max error goes from {cell(runs, 0)} mm to {cell(runs)} mm in {runs[0].trials} "
         f"{word} with {best}{', the best of these methods' if len(results) > 1 else ''}."
     )
+    if singles := single_trials(results).get(best):
+        text += f" That is the aim: single {word} scatter about it, and are {cell(singles)} mm off."
     if "rwpl" in results and "lazy" in results:
         gap = paired_difference(results["rwpl"], results["lazy"])
         text += (

@@ -1,10 +1,12 @@
 """What an experiment leaves behind: tables, figures, policies and a report."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
 from adapt.experiments import plots
-from adapt.experiments.comparison import error_table, finding, terms_of
+from adapt.experiments.comparison import error_table, finding, single_trials, terms_of
 from adapt.experiments.evaluation import Evaluation
 from adapt.experiments.runs import Runs
 from adapt.learning.boxes import Box
@@ -13,27 +15,40 @@ from adapt.storage import write_csv
 
 
 def write_tables(results: Runs, out: Path) -> None:
-    """`curves.csv` and `landings.csv`. Their columns are the same for every skill."""
+    """`curves.csv` and `landings.csv`. Their columns are the same for every skill.
 
-    def scored() -> Iterator[tuple[list[object], Evaluation]]:
-        for name, runs in results.items():
-            for run in runs:
-                for trials, evaluation in run.curve.items():
-                    yield [name, run.seed, trials], evaluation
+    Where a world scatters, they are of the aim, and columns that begin with `single_` follow.
+    """
+    scored = [
+        ([name, run.seed, trials], evaluation)
+        for name, runs in results.items()
+        for run in runs
+        for trials, evaluation in run.curve.items()
+    ]
+    prefixes = ["", "single_"] if single_trials(results) else [""]
 
-    keys = ["method", "seed", "throws"]
-    rows = ([*key, *evaluation.summary, evaluation.misses] for key, evaluation in scored())
-    write_csv(out / "curves.csv", [*keys, "mean_error_m", "max_error_m", "misses"], rows)
+    def kinds(aim: Evaluation) -> list[Evaluation]:
+        """In a world that does not scatter, a single trial is the aim."""
+        return [aim, aim.singles or aim][: len(prefixes)]
+
+    keys, figures = ["method", "seed", "throws"], ("mean_error_m", "max_error_m", "misses")
     rows = (
-        [*key, *goal, *outcome]
-        for key, evaluation in scored()
-        for goal, outcome in zip(
-            evaluation.goals.tolist(), evaluation.outcomes.tolist(), strict=True
-        )
+        [*key, *(figure for each in kinds(aim) for figure in (*each.summary, each.misses))]
+        for key, aim in scored
     )
-    axes = Box.around(next(scored())[1].goals).axes
-    points = [f"{point}_{axis}" for point in ("target", "landing") for axis in axes]
-    write_csv(out / "landings.csv", [*keys, *points], rows)
+    write_csv(out / "curves.csv", [*keys, *(p + name for p in prefixes for name in figures)], rows)
+    rows = (
+        [*key, *points]
+        for key, aim in scored
+        for points in np.hstack([aim.goals, *(each.outcomes for each in kinds(aim))]).tolist()
+    )
+    axes, points = (
+        Box.around(scored[0][1].goals).axes,
+        ["target", *(f"{p}landing" for p in prefixes)],
+    )
+    write_csv(
+        out / "landings.csv", [*keys, *(f"{p}_{axis}" for p in points for axis in axes)], rows
+    )
 
 
 def draw_figures(results: Runs, out: Path, plot_latents: plots.Plot) -> list[Section]:
@@ -44,7 +59,7 @@ def draw_figures(results: Runs, out: Path, plot_latents: plots.Plot) -> list[Sec
          f"Before, after nine {terms.trial}s and at the end, averaged over seeds, on one colour "
          f"scale. A red cross marks a {terms.goal} that any seed missed; it gets the top colour."),
         ("convergence", plots.plot_convergence, f"Error against {terms.trial}s",
-         "Lines are means over seeds, and bands their range. A red cross marks misses."),
+         plots.CURVES_KEY),
         ("bars", plots.plot_bars, "Before and after", ""),
         ("latents", plot_latents, "What adaptation changed",
          f"A policy maps the {terms.goal}s to a patch of a surface. Adaptation moves that patch."),

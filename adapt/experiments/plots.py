@@ -1,6 +1,6 @@
 """The paper's figures. Errors span four decades here, so every scale is logarithmic and shared."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,14 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import BoundaryNorm
 from matplotlib.figure import Figure
 
-from adapt.experiments.comparison import cell, errors_at, millimetres, misses_at, terms_of
+from adapt.experiments.comparison import (
+    cell,
+    errors_at,
+    half_width,
+    millimetres,
+    misses_at,
+    terms_of,
+)
 from adapt.experiments.runs import Run, Runs
 from adapt.learning.boxes import Box
 from adapt.learning.codecs import principal_components
@@ -19,6 +26,10 @@ from adapt.methods.rwpl import FIRST_TRIALS
 _COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555", "#882255")
 _LEVELS_MM = np.outer(10.0 ** np.arange(-2, 5), [1, 2, 5]).ravel()
 DPI = 110
+CURVES_KEY = (
+    "Lines are means over seeds. Bands are their 95% intervals, cut off at the best seed. A red "
+    "cross marks misses."
+)
 
 Plot = Callable[[Runs, Path], None]
 
@@ -103,24 +114,50 @@ def plot_contours(results: Runs, path: Path) -> None:
     figure.savefig(path, dpi=DPI)
 
 
+def _draw_curves(axes: Axes, results: Runs, column: int, names: list[str]) -> None:
+    """The mean (`column` 0) or the largest (1) error. A method's place in `names` is its colour."""
+    for name, runs in results.items():
+        trials, colour = np.array(list(runs[0].curve)), _COLOURS[names.index(name) % len(_COLOURS)]
+        errors = 1000 * np.stack([errors_at(runs, n)[:, column] for n in trials], 1)
+        mean, half = errors.mean(0), half_width(errors)
+        axes.plot(trials, mean, ".-", color=colour, label=name)
+        # With few seeds the interval can reach below zero, which this axis does not have.
+        low = np.maximum(mean - half, errors.min(0))
+        axes.fill_between(trials, low, mean + half, color=colour, alpha=0.15, lw=0)
+        missed = np.array([misses_at(runs, n) > 0 for n in trials])
+        axes.plot(trials[missed], mean[missed], "x", color="red")
+    # Most is learned in the first few trials, and the paper's methods take hundreds.
+    most = max(runs[0].trials for runs in results.values())
+    axes.set_xscale("symlog", linthresh=4, linscale=0.3)
+    axes.set_xticks([n for n in (0, 4, 8, 16, 25, 50, 100, 200, 500, 1000, 2000) if n <= most])
+    axes.set_xticks([], minor=True)
+    axes.set(xlim=(-0.3, 1.1 * max(most, 1)), yscale="log")
+    axes.set_xlabel(f"{terms_of(results).trial}s in the target domain")
+    axes.set_ylabel(f"{('mean', 'max')[column]} error, mm")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:g}")
+    axes.grid(alpha=0.3)
+
+
 def plot_convergence(results: Runs, path: Path) -> None:
-    """Figure 3: lines are means over seeds, and bands their range."""
-    word = terms_of(results).trial
+    """Figure 3. See `CURVES_KEY`."""
     figure = Figure((11, 4.2), layout="constrained")
-    for column, (axes, label) in enumerate(
-        zip(figure.subplots(1, 2, sharey=True), ("mean", "max"), strict=True)
-    ):
-        for index, (name, runs) in enumerate(results.items()):
-            trials, colour = np.array(list(runs[0].curve)), _COLOURS[index % len(_COLOURS)]
-            errors = 1000 * np.array([errors_at(runs, n)[:, column] for n in trials])
-            axes.plot(trials, errors.mean(1), ".-", color=colour, label=name)
-            axes.fill_between(trials, errors.min(1), errors.max(1), color=colour, alpha=0.18, lw=0)
-            missed = np.array([misses_at(runs, n) > 0 for n in trials])
-            axes.plot(trials[missed], errors.mean(1)[missed], "x", color="red")
-        axes.set(xlabel=f"{word}s in the target domain", ylabel=f"{label} error, mm", yscale="log")
-        axes.yaxis.set_major_formatter("{x:g}")
-        axes.grid(alpha=0.3)
-    axes.legend()
+    for column, axes in enumerate(figure.subplots(1, 2, sharey=True)):
+        _draw_curves(axes, results, column, list(results))
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside right upper")
+    figure.savefig(path, dpi=DPI)
+
+
+def plot_domains(by_domain: Mapping[str, Runs], path: Path) -> None:
+    """Every method's mean error against trials, with a panel for each domain. See `CURVES_KEY`."""
+    names = list(dict.fromkeys(name for results in by_domain.values() for name in results))
+    rows, lines = -(-len(by_domain) // 2), {}
+    figure = Figure((11, 0.5 + 3.4 * rows), layout="constrained")
+    for place, (domain, results) in enumerate(by_domain.items(), 1):
+        axes = figure.add_subplot(rows, 2, place, title=domain)
+        _draw_curves(axes, results, 0, names)
+        lines |= {line.get_label(): line for line in axes.get_legend_handles_labels()[0]}
+    figure.legend(handles=list(lines.values()), loc="outside upper center", ncols=4)
     figure.savefig(path, dpi=DPI)
 
 
@@ -138,7 +175,12 @@ def plot_bars(results: Runs, path: Path) -> None:
             places = np.arange(3) + (index + 0.5) * width - 0.4
             colour, legend = _COLOURS[index % len(_COLOURS)], f"{name} ({runs[0].trials} {word}s)"
             bars = axes.bar(places, 1000 * np.array(errors), width, color=colour, label=legend)
-            axes.bar_label(bars, [millimetres(error) for error in errors], fontsize=8)
+            labels, upright = (
+                [millimetres(error) if error >= 0 else "" for error in errors],
+                len(results) > 4,
+            )
+            axes.bar_label(bars, labels, fontsize=8, rotation=90 * upright, padding=2 * upright)
+        axes.margins(y=0.12)
         axes.set_xticks(range(3), ["unadapted", f"after {FIRST_TRIALS} {word}s", "at the end"])
         axes.set(ylabel=f"{label} error, mm", yscale="log")
         axes.yaxis.set_major_formatter("{x:g}")

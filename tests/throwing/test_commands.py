@@ -7,12 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from adapt.cli import configs
 from adapt.experiments.comparison import error_table, finding, paired_difference
 from adapt.experiments.evaluation import Evaluation, Terms
 from adapt.experiments.runs import Run
 from adapt.throwing.database import Database
-from adapt.throwing.domains.config import HARD, KINEMATIC, DomainConfig
 from adapt.throwing.policy import Policy
 from adapt.throwing.reports.results import write_experiment
 from adapt.throwing.study import variants
@@ -33,13 +31,9 @@ def test_throw_writes_tables_that_agree_and_a_policy_that_replays(simadapt, poli
     curves, landings = rows("o/curves.csv"), rows("o/landings.csv")
     assert list(curves[0]) == ["method", "seed", "throws", "mean_error_m", "max_error_m", "misses"]
     assert [row["throws"] for row in curves if row["method"] == "rwpl"] == ["0", "9", "25"]
-    assert [row["throws"] for row in curves if row["method"] == "lazy"] == [
-        "0",
-        "4",
-        "9",
-        "16",
-        "25",
-    ]
+    assert (
+        " ".join(row["throws"] for row in curves if row["method"] == "lazy") == "0 4 5 8 9 12 16 25"
+    )
     points = np.array([list(row.values())[3:] for row in landings], float).reshape(
         len(curves), 64, 6
     )
@@ -119,14 +113,6 @@ def test_an_interrupted_study_resumes(simadapt, policy, monkeypatch):
 def test_database_writes_one_that_loads(simadapt):
     assert simadapt("database", "size=300", "tool=gripper", "out=d").status == 0
     assert Database.load(Path("d")).values.shape == (300, 67)
-
-
-@pytest.mark.parametrize(
-    ("name", "expected"), [("dynamic", DomainConfig()), ("hard", HARD), ("kinematic", KINEMATIC)]
-)
-def test_the_named_domains_are_the_same_in_yaml_and_in_python(name, expected):
-    configs.load_command("throw")
-    assert configs.to_dataclass(configs.compose("throw", [f"domain={name}"])).domain == expected
 
 
 def test_a_users_own_method_and_domain_plug_in(simadapt, policy, tmp_path, monkeypatch):

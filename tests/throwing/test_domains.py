@@ -259,3 +259,17 @@ def test_a_ball_that_passes_through_a_wall_is_noticed(policy):
     assert MujocoDomain(strong, DomainConfig(timestep_s=0.0005)).throw(fast, np.zeros(1)).hit[0]
     with pytest.raises(SimadaptError, match=r"passed through the spoon: lower domain\.timestep_s"):
         MujocoDomain(strong, DomainConfig(timestep_s=0.01)).throw(fast, np.zeros(1))
+
+
+def test_throw_scores_the_aim_and_single_throws_in_a_world_that_scatters(simadapt, policy):
+    keys = ("domain=realistic", "methods=[gauss_newton]", "budget=4", "seeds=1", "out=o")
+    result = simadapt("throw", *keys)
+    assert result.status == 0 and "gauss_newton, single throws" in result.out
+    curve, points = (
+        np.genfromtxt(f"o/{name}.csv", delimiter=",", names=True)[-count:]
+        for name, count in (("curves", 1), ("landings", 64))
+    )
+    for kind in ("", "single_"):
+        off = [points[f"{kind}landing_{axis}"] - points[f"target_{axis}"] for axis in "xyz"]
+        assert np.linalg.norm(off, axis=0).mean() == pytest.approx(curve[f"{kind}mean_error_m"][0])
+    assert 0.0005 < np.std(points["single_landing_x"] - points["landing_x"]) < 0.01

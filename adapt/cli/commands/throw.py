@@ -3,7 +3,8 @@
   methods=[rwpl,lazy,gauss_newton]   also retrain, lazy_replay, residual, newton, sysid
   budget=N                           throws for each; by default 153, 200 and 25
   seeds=3 seed=0                     three seeds, counting up from 0
-  domain=dynamic                     or hard, kinematic; domain.servo_hz=7 and so on change one
+  domain=dynamic                     or realistic, drake, hard, kinematic
+  domain.servo_hz=7                  and so on: change one property of the domain
   robot=pa10 tool=spoon              or robot=custom, tool=gripper
   codec=autoencoder                  or pca, none
   targets.x=[1.2,1.9] targets.z=[0,0.5]
