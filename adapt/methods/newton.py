@@ -53,7 +53,9 @@ class Newton(ModelMethod[np.ndarray]):
         hit = np.isfinite(outcomes).all(1)
         parameters, goals = parameters[hit], self.trials.goals[hit]
         errors = (goals - outcomes[hit]) / aiming.scale
-        slopes = jacobian(aiming.skill.outcomes, bounds, parameters, goals) / aiming.scale[:, None]
+        slopes = (
+            jacobian(aiming.skill.outcomes, aiming.skill, parameters, goals) / aiming.scale[:, None]
+        )
         better = bounds.normalise(parameters) + (np.linalg.pinv(slopes) @ errors[..., None])[..., 0]
         corrections = better - bounds.normalise(aiming.nominal(goals))
         doubt = np.hypot(config.noise, config.distrust * np.linalg.norm(errors, axis=1))[:, None]

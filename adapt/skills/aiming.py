@@ -16,9 +16,9 @@ class SimulationAiming:
     """See `Aiming` for each method. It refuses a skill that cannot reach its goals."""
 
     def __init__(self, skill: Skill) -> None:
-        self.skill, self.solver = skill, Solver(skill)
+        self.solver = Solver(skill)
         self.solver.check_reach()
-        self.scale = self.solver.scale
+        self.skill, self.scale = self.solver.skill, self.solver.scale
 
     def start(self) -> SolvedPolicy:
         """The policy that trusts the simulation as it was given."""

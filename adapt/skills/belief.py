@@ -70,7 +70,7 @@ class Discrepancy:
     def of_parameters(self, parameters: np.ndarray, goals: np.ndarray) -> np.ndarray:
         """(N, D, 2 P) for the offset and the gain of each parameter."""
         solver, bounds = self.solver, self.solver.skill.parameters
-        slopes = jacobian(solver.skill.outcomes, bounds, parameters, goals)
+        slopes = jacobian(solver.skill.outcomes, solver.skill, parameters, goals)
         slopes = (slopes / solver.scale[:, None])[:, solver.moved]
         # The discrepancy's size is stated in outcomes, whatever the width of the bounds.
         return np.dstack([slopes, slopes * bounds.normalise(parameters)[:, None]]) / self._gain
@@ -96,9 +96,7 @@ class Discrepancy:
     def _gain(self) -> float:
         solver, skill = self.solver, self.solver.skill
         centre = skill.goals.centre[None]
-        slopes = jacobian(
-            skill.outcomes, skill.parameters, solver.solve(skill.outcomes, centre), centre
-        )
+        slopes = jacobian(skill.outcomes, skill, solver.solve(skill.outcomes, centre), centre)
         return float(np.sqrt(((slopes[0].T / solver.scale) ** 2).sum() / solver.moved.sum())) or 1.0
 
 
@@ -174,7 +172,9 @@ class SimulationBelief:
             before = rest[rows]
             slow = self.discrepancy.of_parameters(found[rows], goals[rows]) @ of_parameters
             rest[np.ix_(rows, moved)] = slow + settled[rows]
-            if not len(rows := rows[np.abs(rest[rows] - before).max(1) > 2e-5]):
+            if not len(
+                rows := rows[np.abs(rest[rows] - before).max(1) > max(2e-5, solver.tolerance)]
+            ):
                 break
             aims = goals[rows] - rest[rows] * solver.scale
             found[rows] = solver.solve(predict, goals[rows], aims, found[rows])
@@ -207,6 +207,9 @@ class SimulationBelief:
 
     def candidates(self) -> tuple[Batch, np.ndarray, np.ndarray]:
         goals = self.skill.goals.spanning(_CANDIDATES)
+        if len(self._missed) and not len(self.history.posterior.kept):
+            # All trials have missed, perhaps off the edge of the world: stay near its middle.
+            goals = 0.4 * goals + 0.6 * self.skill.goals.centre
         parameters, normalise = self.parameters(goals), self.skill.parameters.normalise
         apart = np.linalg.norm(normalise(parameters)[:, None] - normalise(self._missed), axis=2)
         features = self._features(parameters, goals)[1] * self._trust[:, None]
@@ -253,7 +256,7 @@ class SimulationBelief:
             posterior = regress(features.reshape(-1, priors.shape[1]), y.ravel(), priors)
             move = posterior.mean[: self._count] - self._deviations
             trust, farthest = _relative_trust(features, y, posterior), np.abs(move).max(initial=0)
-            if step >= steps or (farthest < 0.04 and np.ptp(np.log(trust)) < 0.3):
+            if step >= steps or (farthest < 10 * self.skill.step and np.ptp(np.log(trust)) < 0.3):
                 break
             self._deviations = self._deviations + move / max(1, farthest)
             self._trust = self._trust * trust

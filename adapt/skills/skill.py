@@ -1,6 +1,7 @@
 """A skill, as a user describes it: its goals, its parameters, and a cheap simulation."""
 
 from collections.abc import Callable, Mapping
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,26 @@ class Skill:
         self.physics = {name: _constant(name, pair) for name, pair in (physics or {}).items()}
         if len(self.physics) > MAX_CONSTANTS:
             raise SimadaptError(f"physics has more than {MAX_CONSTANTS} constants")
+        self.step = 0.004
+        """Of finite differences, as a share of half the bounds."""
+
+    def blurred(self, width: float) -> Skill:
+        """This skill, averaged over parameters within `width`, as a share of half the bounds.
+
+        A simulation that ends on a whole time step is a sawtooth, whose slope says nothing.
+        """
+        size = len(self.parameters.low)
+        offsets = width * np.random.default_rng(0).uniform(-1, 1, (8, size))
+        offsets = np.vstack([offsets, -offsets]) * self.parameters.size / 2
+
+        def simulate(parameters: np.ndarray, goals: np.ndarray, physics: dict[str, float]) -> Any:
+            near = (parameters[:, None] + offsets).reshape(-1, size)
+            outcomes = self._checked(near, np.repeat(goals, len(offsets), axis=0), physics)
+            return outcomes.reshape(len(goals), len(offsets), -1).mean(1)
+
+        blurred = copy(self)
+        blurred.simulate, blurred.step = simulate, max(self.step, width)
+        return blurred
 
     def constants(self, deviations: np.ndarray) -> dict[str, float]:
         """The constants that lie `deviations` (K,) standard deviations from their stated values."""
@@ -62,6 +83,11 @@ class Skill:
         if not len(goals):
             return np.empty(goals.shape)
         physics = self.constants(np.zeros(len(self.physics)) if deviations is None else deviations)
+        return self._checked(parameters, goals, physics)
+
+    def _checked(
+        self, parameters: np.ndarray, goals: np.ndarray, physics: dict[str, float]
+    ) -> np.ndarray:
         try:
             with np.errstate(all="ignore"):  # a square root of less than zero is how a miss arises
                 returned = self.simulate(self.parameters.clip(parameters), goals.copy(), physics)

@@ -5,13 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from adapt.errors import SimadaptError
-from adapt.learning.boxes import Box
 from adapt.skills.interfaces import Predict
 from adapt.skills.skill import Skill, spelled
 
-# Differences are wide, since a simulation that steps through time is rough at a small scale.
-_PARAMETER_STEP = 0.004  # of half the bounds
-_CONSTANT_STEP = 0.05  # standard deviations
+_CONSTANT_STEP = 12  # standard deviations, for each unit of a skill's step in its parameters
+_SMOOTH = 1e-4  # of `scale`: a simulation that jitters more is blurred
 _SAMPLES = 1024
 _ITERATIONS, _PULLED = 40, 4
 _SOLVED, _REACHED = 2e-6, 0.01  # of `scale`
@@ -24,6 +22,8 @@ class Solver:
     get alike parameters, and what a trial teaches carries over to them.
 
     Attributes:
+        skill: The one given, blurred if its simulation is rough.
+        tolerance: The error, as a share of `scale`, below which a goal counts as solved.
         scale: (G,) how far outcomes spread, which puts their numbers in one unit.
         moved: (G,) which numbers of an outcome depend on the parameters. Others only repeat the
             goal, as the height does at which a ball's landing is taken.
@@ -49,6 +49,11 @@ class Solver:
         largest = goals.size.max() or np.inf
         self.scale = np.maximum(goals.size / 2, np.minimum(spread, largest) / 2)
         self.scale[self.scale == 0] = self.scale.max() or 1
+        self.tolerance = _SOLVED
+        nearest = self._samples[self._distances(self._outcomes - goals.centre).argsort()[:4]]
+        if (jitter := self._jitter(nearest)) > _SMOOTH:
+            self.skill = skill.blurred(min(0.4 * np.sqrt(jitter), 0.06))
+            self.tolerance = jitter / 3
         self._reference = self._central_solution()
 
     def check_reach(self) -> None:
@@ -56,7 +61,7 @@ class Solver:
         goals = self.skill.goals.spanning(64)
         reached = self.skill.outcomes(self.solve(self.skill.outcomes, goals), goals)
         worst = (distances := self._distances(reached - goals)).argmax()
-        if distances[worst] > _REACHED:
+        if distances[worst] > _REACHED + 3 * self.tolerance:
             nearest = spelled(reached[worst]) if np.isfinite(distances[worst]) else "a miss"
             raise SimadaptError(
                 f"simulate cannot reach the goal {spelled(goals[worst])} within the bounds of the "
@@ -82,7 +87,7 @@ class Solver:
         found, distances = self._descend(predict, goals, aims, starts, anchor)
         # Past a fold or a gap of misses, try again from the samples that came nearest.
         for rank in range(3 if near is None else 0):
-            if not len(stuck := np.flatnonzero(distances > _REACHED / 5)):
+            if not len(stuck := np.flatnonzero(distances > _REACHED / 5 + 3 * self.tolerance)):
                 break
             order = self._distances(self._outcomes - aims[stuck, None]).argsort(1)
             starts = self._samples[order[:, min(rank**2, order.shape[1] - 1)]]
@@ -93,6 +98,19 @@ class Solver:
             found[stuck[better]], distances[stuck[better]] = again[better], nearer[better]
         return bounds.clip(bounds.restore(found))
 
+    def _jitter(self, points: np.ndarray) -> float:
+        """How far outcomes stray from a cubic, along short lines from these normalised `points`."""
+        skill, along = self.skill, np.linspace(0, 1, 24) ** 1.1
+        direction = -np.sign(points) * np.random.default_rng(0).uniform(0.02, 0.05, points.shape)
+        lines = (points[:, None] + along[:, None] * direction[:, None]).reshape(-1, points.shape[1])
+        goals = np.tile(skill.goals.centre, (len(lines), 1))
+        outcomes = skill.outcomes(skill.parameters.restore(lines), goals) / self.scale
+        outcomes, cubic = outcomes.reshape(len(points), len(along), -1), np.vander(along, 4)
+        strays = np.sqrt(
+            ((outcomes - cubic @ np.linalg.pinv(cubic) @ outcomes) ** 2).sum(2).mean(1)
+        )
+        return float(np.median(np.nan_to_num(strays)))
+
     def _central_solution(self) -> np.ndarray:
         """Of the ways to reach the middle goal, the one nearest to the middle of the bounds."""
         centre = self.skill.goals.centre
@@ -100,7 +118,9 @@ class Solver:
         starts = np.vstack([0 * starts[0], starts])
         goals = np.tile(centre, (len(starts), 1))
         found, distances = self._descend(self.skill.outcomes, goals, goals, starts, starts[0])
-        return found[np.lexsort([(found**2).sum(1), distances.clip(_REACHED / 5)])[0]]
+        return found[
+            np.lexsort([(found**2).sum(1), distances.clip(_REACHED / 5 + 3 * self.tolerance)])[0]
+        ]
 
     def _distances(self, errors: np.ndarray) -> np.ndarray:
         return np.nan_to_num(np.linalg.norm(errors / self.scale, axis=-1), nan=np.inf)
@@ -118,9 +138,9 @@ class Solver:
         errors = aims - predict(bounds.restore(found), goals)
         distances, going = self._distances(errors), np.isfinite(errors[:, 0])
         for iteration in range(_ITERATIONS):
-            if not len(rows := np.flatnonzero(going & (distances > _SOLVED))):
+            if not len(rows := np.flatnonzero(going & (distances > self.tolerance))):
                 break
-            slopes = jacobian(predict, bounds, bounds.restore(found[rows]), goals[rows])
+            slopes = jacobian(predict, self.skill, bounds.restore(found[rows]), goals[rows])
             slopes /= self.scale[:, None]
             pulled = anchor is not None and iteration < _PULLED
             pull = (anchor if pulled else found[rows]) - found[rows]
@@ -155,12 +175,12 @@ def _bounded_step(
 
 
 def jacobian(
-    predict: Predict, bounds: Box, parameters: np.ndarray, goals: np.ndarray
+    predict: Predict, skill: Skill, parameters: np.ndarray, goals: np.ndarray
 ) -> np.ndarray:
     """(N, G, P) how outcomes move with the normalised `parameters` (N, P); zero beside a miss."""
-    count, size = parameters.shape
+    (count, size), bounds = parameters.shape, skill.parameters
     at = bounds.normalise(parameters)
-    steps = np.where(at > 0, -_PARAMETER_STEP, _PARAMETER_STEP)  # inwards, to stay in the bounds
+    steps = np.where(at > 0, -skill.step, skill.step)  # inwards, to stay in the bounds
     nudged = bounds.restore(at[:, None] + steps[:, None] * np.eye(size + 1, size))
     moved = predict(nudged.reshape(-1, size), np.repeat(goals, size + 1, axis=0))
     moved = moved.reshape(count, size + 1, goals.shape[1])
@@ -176,9 +196,10 @@ def sensitivities(
     """
     outcomes = skill.outcomes(parameters, goals, deviations)
     slopes = np.zeros((*outcomes.shape, len(deviations)))
-    for index, step in enumerate(_CONSTANT_STEP * np.eye(len(deviations))):
+    width = _CONSTANT_STEP * skill.step
+    for index, step in enumerate(width * np.eye(len(deviations))):
         slopes[..., index] = skill.outcomes(parameters, goals, deviations + step) - outcomes
-    return outcomes, np.nan_to_num(slopes) / _CONSTANT_STEP
+    return outcomes, np.nan_to_num(slopes) / width
 
 
 def fit_constants(
@@ -211,6 +232,6 @@ def fit_constants(
                 break
         else:
             break
-        if np.abs(step).max() < 1e-3:
+        if np.abs(step).max() < 50 * skill.step**2:
             break
     return deviations

@@ -182,3 +182,12 @@ def test_an_outcome_that_cannot_be_right_changes_nothing():
     with pytest.raises(SimadaptError, match="outside the skill's goals"):
         adapter.policy().parameters([[0.5, 1.5]])
     assert adapter.spent == 0 and np.array_equal(adapter.ask().parameters, trial.parameters)
+
+
+def test_a_simulation_that_ends_on_whole_time_steps_is_still_inverted():
+    def stepped(parameters, goals, physics):
+        return np.round(parameters * physics["gain"] / 0.01) * 0.01
+
+    adapter = Adapter(simple(stepped))
+    play(adapter, lambda p, g: 1.15 * p - 0.1, 8)
+    assert errors(adapter, lambda p, g: 1.15 * p - 0.1).mean() < 0.003
