@@ -3,7 +3,7 @@
   task=navigation|manipulation
   methods=[transfer_rgb,transfer_depth,randomization,adaptation,rsr_cnn,rsr]
   seeds=3 seed=0     three seeds, counting up from 0
-  episodes=200       for each method and seed, in its training world and in the stand-in world
+  episodes=200       for each method and seed, in its training world and in the test world
   learner.frames=10000 learner.updates=4000 learner.resolution=96   shared by the first five
   experiment=quick   a few minutes; `paper` is PPO on the paper's network, and needs a GPU
 

@@ -65,7 +65,7 @@ def compare(config: CompareConfig) -> Comparison:
 
 
 def real_data(config: CompareConfig, method: str) -> tuple[int, int]:
-    """How many frames of the stand-in world a method was trained on, and how many had labels."""
+    """How many frames of the test world a method was trained on, and how many had labels."""
     if method == "adaptation":
         return config.learner.frames, config.learner.frames
     labelled = config.world.training_images * method.startswith("rsr")

@@ -13,10 +13,10 @@ from adapt.rsr.evaluation.scores import success_rate, write_episodes, write_scor
 from adapt.rsr.reports.findings import finding, main_table, rankings
 from adapt.storage import write_csv
 
-_TITLES = {"training": "In its training world", "real": "In the stand-in world"}
+_TITLES = {"training": "In its training world", "real": "In the test world"}
 _SCORES = (
     "Success in per cent, over {seeds} x {episodes} episodes, with 95% Wilson intervals. The paper "
-    "used physical robots; the stand-in world is a second, richer simulation. All methods but rsr "
+    "used physical robots; the test world is a second, richer simulation. All methods but rsr "
     "share the network, the learner ({learner}), {frames:,} frames of {size} x {size} pixels and "
     "the episodes. For adaptation, 'training world' is the fine-tuned network back in the "
     "look-alike, and its labels are {labels}. Those of rsr and rsr_cnn are masks."
@@ -91,9 +91,9 @@ def _plot_views(path: Path, config: CompareConfig) -> None:
     views = {
         "look-alike": ("plain", "rgb"),
         "randomised": ("textured", "rgb"),
-        "stand-in": ("real", "rgb"),
+        "test world": ("real", "rgb"),
         "look-alike, depth": ("plain", "depth"),
-        "stand-in, depth": ("real", "depth"),
+        "test world, depth": ("real", "depth"),
         "synthetic": ("synthetic", "synthetic"),
     }
     figure = Figure(figsize=(11, 2.6), layout="constrained")

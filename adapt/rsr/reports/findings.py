@@ -23,8 +23,8 @@ def pooled(scores: Sequence[Score], method: str, world: str) -> list[Outcome]:
 def main_table(scores: Sequence[Score], config: CompareConfig) -> Table:
     """Success in per cent; the first row is the header."""
     table: Table = [
-        ["method", "paper", "stand-in", "blocked", "range of seeds", "training world", "blocked",
-         "stand-in frames", "labelled"]
+        ["method", "paper", "test world", "blocked", "range of seeds", "training world", "blocked",
+         "test frames", "labelled"]
     ]  # fmt: skip
     for method in config.methods:
         real, own = (pooled(scores, method, world) for world in ("real", "training"))
@@ -65,7 +65,7 @@ def finding(scores: Sequence[Score], config: CompareConfig) -> str:
     rates = {method: success_rate(pooled(scores, method, "real")) for method in config.methods}
     order = sorted(rates, key=lambda method: -rates[method])
     listed = ", ".join(f"{method} {rates[method]:.1%}" for method in order)
-    text = f"Success at {config.task.name} in the stand-in world: {listed}."
+    text = f"Success at {config.task.name} in the test world: {listed}."
     if verdicts := [row[-1] for row in rankings(scores, config)[1:]]:
         text += (
             f" Of the paper's orders of two methods, {verdicts.count('holds')} hold, "

@@ -1,4 +1,4 @@
-"""Things that stand in the stand-in world, made of MuJoCo's primitive shapes."""
+"""Things that stand in the test world, made of MuJoCo's primitive shapes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
