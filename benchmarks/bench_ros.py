@@ -1,11 +1,13 @@
-"""The same episodes in process and through ROS, in real time. It needs a running roscore.
+"""The same episodes in process and through ROS.
 
-    export ROS_HOSTNAME=localhost ROS_MASTER_URI=http://localhost:11311   # stay on loopback
-    roscore &
-    python benchmarks/bench_ros.py POLICY_DIR [--episodes 20] [--seed 0]
+    source /opt/ros/jazzy/setup.bash
+    export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_DOMAIN_ID=77
+    python benchmarks/bench_ros.py POLICY_DIR --ros2 [--episodes 20] [--seed 0] [--lockstep]
 
-The stand-in world is a node of its own (examples/ros_stand_in.py), and `--seed` is that of the
-`rsr run` that made the policy. Use a master that no real robot is connected to.
+Without --ros2 it uses ROS 1, and needs a running roscore. The test world is a node of its own
+(examples/ros_stand_in.py), and `--seed` is that of the `rsr run` that made the policy. It runs in
+real time, or with --lockstep as fast or as slowly as the computer can; ROS 1 then needs
+/use_sim_time. Use a graph that no real robot is connected to.
 """
 
 import argparse
@@ -22,21 +24,21 @@ from adapt.rsr.deployment.session import LiveConfig, load_policy, run_episode
 from adapt.rsr.evaluation.episode import make_controller, play
 from adapt.rsr.robots.drive import Halt
 from adapt.rsr.robots.ros import RosRobot
-from adapt.rsr.robots.ros_config import RosConfig
+from adapt.rsr.robots.ros_config import Ros1Config, Ros2Config, RosConfig
 from adapt.rsr.worlds.config import WorldConfig
 from adapt.rsr.worlds.world import World
 
 NODE = Path(__file__).parents[1] / "examples" / "ros_stand_in.py"
 
 
-def through_ros(node: subprocess.Popen, folder: Path, config: LiveConfig) -> dict:
+def through_ros(node: subprocess.Popen, folder: Path, config: LiveConfig, ros: RosConfig) -> dict:
     """Deploy for the node's current episode, and ask it for the truth."""
     config.target = json.loads(node.stdout.readline())["target"]
     policy, roles = load_policy(config)
     pose = read_pose(folder / "pose.txt")
     with (
         tempfile.TemporaryDirectory() as log,
-        RosRobot(RosConfig(), policy.task, pose, config.control) as robot,
+        RosRobot(ros, policy.task, pose, config.control) as robot,
     ):
         try:
             run_episode(robot, policy, roles, config, Path(log))
@@ -51,14 +53,20 @@ def main() -> None:
     parser.add_argument("policy")
     parser.add_argument("--episodes", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--ros2", action="store_true")
+    parser.add_argument("--lockstep", action="store_true")
     options = parser.parse_args()
+    ros = Ros2Config(use_sim_time=options.lockstep) if options.ros2 else Ros1Config()
+    if options.lockstep:
+        ros.connect_s = ros.watchdog_s = 60
     config = LiveConfig(policy=options.policy)
     policy, _ = load_policy(config)
     task, pipes = policy.task, {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with tempfile.TemporaryDirectory() as folder:
         arguments = [task.name, "--pose", f"{folder}/pose.txt", "--seed", str(options.seed)]
+        arguments += ["--ros2"] * options.ros2 + ["--lockstep"] * options.lockstep
         with subprocess.Popen([sys.executable, NODE, *arguments], **pipes) as node:
-            truths = [through_ros(node, Path(folder), config) for _ in range(options.episodes)]
+            truths = [through_ros(node, Path(folder), config, ros) for _ in range(options.episodes)]
             node.communicate()
     world = World(task, WorldConfig(), options.seed)
     episodes = map(world.episode, range(options.episodes))

@@ -1,4 +1,5 @@
 import os
+import socket
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -22,6 +23,28 @@ def data_dir():
     if not os.environ.get("SIMADAPT_DATA"):
         pytest.skip("set SIMADAPT_DATA to the folder of public data")
     return Path(os.environ["SIMADAPT_DATA"])
+
+
+@pytest.fixture(scope="module")
+def ros2():
+    """Source the ROS 2 of .ci/install-ros2, on a domain of this worker's own. Gives its folder."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    folder = Path(os.environ.get("SIMADAPT_ROS2") or cache / "simadapt-ros2")
+    give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+    if not (folder / "installed").exists():
+        give_up("run .ci/install-ros2")
+    if [name for _, name in socket.if_nameindex()] != ["lo"]:
+        give_up(
+            "ROS starts only in a network that has nothing but loopback, which ./run test makes"
+        )
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("ROS_", "RMW_"))]:
+            patch.delenv(name)
+        patch.setenv("AMENT_PREFIX_PATH", str(folder))
+        patch.setenv("ROS_DOMAIN_ID", str(1 + worker % 100))
+        patch.setenv("ROS_LOG_DIR", str(Path(os.environ["SIMADAPT_CACHE"], "ros")))
+        yield folder
 
 
 @pytest.fixture

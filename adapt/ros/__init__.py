@@ -1,7 +1,10 @@
-"""The link to a running ROS system. It knows no skill and no policy.
+"""The link to a running ROS system, of either version. It knows no skill and no policy.
 
 Others may use these modules:
 
-- ``node``: joining a ROS 1 graph, and its message types.
+- ``node``: what a node can do in both versions; ``ros1`` and ``ros2`` each make one.
 - ``camera``: an RGB-D camera on three topics.
+- ``transforms``: poses from TF.
+
+``ros2`` starts ``bridge`` under the Python that ``distribution`` finds. Nothing imports it.
 """

@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -19,11 +20,11 @@ from adapt.cameras.messages import (
 )
 from adapt.cameras.rgbd import assemble_frame
 from adapt.errors import SimadaptError
-from adapt.ros.node import message_type
+from adapt.ros.node import Node
 
 _MOST_SKEW_S = 0.05
+_SAME_SHOT_S = 0.008
 _REGISTERED = re.compile("aligned|registered|to_(colou?r|rgb)")
-_BUFFER_BYTES = 2**25  # with less than an image, rospy delivers old ones however short its queue
 
 
 @dataclass
@@ -42,9 +43,13 @@ class CameraTopics(SensorConfig):
 
 
 class RosCamera:
-    """Keeps the last few messages, and decodes only those that a control step uses."""
+    """Keeps the last few messages, and decodes only those that are used.
 
-    def __init__(self, rospy: Any, config: CameraTopics) -> None:
+    Args:
+        queued: how many images may wait to be delivered; more than 1 only for recording.
+    """
+
+    def __init__(self, node: Node, config: CameraTopics, queued: int = 1) -> None:
         self._config, self._depth_scale = config, 1.0
         self._rgb: deque[Any] = deque(maxlen=5)
         self._depth: deque[Any] = deque(maxlen=5)
@@ -55,17 +60,20 @@ class RosCamera:
             config.depth: self._depth,
             config.camera_info: self._info,
         }
-        self.subscribers = [
-            rospy.Subscriber(
-                topic,
-                message_type(f"sensor_msgs/{self._kind(topic)}"),
-                queue.append,
-                queue_size=1,
-                buff_size=_BUFFER_BYTES,
-                tcp_nodelay=True,
-            )
-            for topic, queue in self._queues.items()
-        ]
+        self._recorded: dict[str, list[Any]] = {}
+        for topic in self._queues:
+            kind = f"sensor_msgs/msg/{self._kind(topic)}"
+            node.subscribe(topic, kind, partial(self._take, topic), queued)
+
+    @property
+    def frame_id(self) -> str:
+        """TF's name of the colour camera's optical frame, once nothing is `lacking`."""
+        return self._rgb[-1].header.frame_id or self._info[-1].header.frame_id
+
+    @property
+    def newest_s(self) -> float:
+        """The stamp up to which both colour and depth have arrived."""
+        return min(stamp(self._rgb[-1]), stamp(self._depth[-1]))
 
     def lacking(self) -> list[str]:
         """What keeps it from giving a frame."""
@@ -89,6 +97,32 @@ class RosCamera:
         """The newest colour and depth that belong together, with the older of their stamps."""
         rgb, raw, time_s = self._decode()
         return Frame(rgb, to_metres(raw, self._depth_scale), time_s)
+
+    def start_recording(self) -> None:
+        """Keep every image from now on."""
+        self._recorded = {self._config.rgb: [], self._config.depth: []}
+
+    def end_recording(self) -> list[Frame]:
+        """A frame for each recorded colour image that has a depth image of its own."""
+        config, recorded, self._recorded = self._config, self._recorded, {}
+        colours, depths = recorded[config.rgb].copy(), recorded[config.depth].copy()
+        if not (colours and depths):
+            return []
+        skews = np.abs(np.subtract.outer(*([stamp(m) for m in ms] for ms in (colours, depths))))
+        # A ball moves its own width in a few milliseconds, so a neighbour's depth will not do.
+        return [
+            Frame(
+                decode_rgb(colour, config.rgb),
+                to_metres(decode_raw_depth(depths[row.argmin()], config.depth), self._depth_scale),
+                stamp(colour),
+            )
+            for colour, row in zip(colours, skews, strict=True)
+            if row.min() <= _SAME_SHOT_S
+        ]
+
+    def _take(self, topic: str, message: Any) -> None:
+        self._queues[topic].append(message)
+        self._recorded.get(topic, []).append(message)
 
     def _check_registered(self) -> None:
         config = self._config

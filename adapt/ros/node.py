@@ -1,64 +1,95 @@
-"""Join a ROS 1 graph. ROS is imported only here, and only when it is used."""
+"""What ROS 1 and ROS 2 have in common: a node that hears and publishes messages.
 
-import importlib
-import socket
-import sys
+Types have ROS 2's names, such as ``sensor_msgs/msg/Image``. A message that is heard has its fields
+as attributes. One that is sent is a dictionary of the fields that are not zero, in which times and
+durations are seconds.
+"""
+
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 from adapt.errors import SimadaptError
 
-_PACKAGES = (
-    "python3-rospy python3-sensor-msgs python3-geometry-msgs python3-nav-msgs "
-    "python3-trajectory-msgs"
-)
+type Fields = dict[str, Any]
+
 _POLL_S = 0.001
+_SAME_CLOCK_S = 86_400
 
 
-def start_node(name: str, python_path: str, timeout_s: float) -> Any:
-    """Become a node of the master at ``ROS_MASTER_URI``, and return the module rospy."""
-    # Last, so that the system's NumPy and YAML do not replace this environment's.
-    if python_path not in sys.path:
-        sys.path.append(python_path)
-    rosgraph, rospy = _import("rosgraph"), _import("rospy")
-    # Without a master, init_node would wait for ever.
-    usual = socket.getdefaulttimeout()
-    socket.setdefaulttimeout(timeout_s)
-    try:
-        rosgraph.Master(name).getPid()
-    except (OSError, ValueError, rosgraph.MasterException) as error:
-        raise SimadaptError(
-            f"no ROS master answers at {rosgraph.get_master_uri()} ({error}): start roscore, "
-            "or set ROS_MASTER_URI"
-        ) from error
-    finally:
-        socket.setdefaulttimeout(usual)
-    if not rospy.core.is_initialized():
-        # rospy's handler for Ctrl-C would close the topics before a stop could be sent.
-        rospy.init_node(name, argv=[], anonymous=True, disable_signals=True, disable_rosout=True)
-    return rospy
+class LinkLost(SimadaptError):
+    """The node can no longer reach ROS."""
 
 
-def message_type(name: str) -> Any:
-    """The class of a message such as ``sensor_msgs/Image``."""
-    package, _, kind = name.partition("/")
-    return getattr(_import(f"{package}.msg"), kind)
+class Publisher(Protocol):
+    """Sends messages of one type on one topic."""
+
+    def send(self, fields: Fields) -> object:
+        """Publish at once."""
+
+    def is_heard(self) -> bool:
+        """Whether a subscriber is connected."""
+
+    def part_with(self, fields: Fields | None, within_s: float | None = None) -> None:
+        """Have this published when the node ends; None takes that back.
+
+        ROS 2 also publishes it if this process is killed, or does not call again `within_s`.
+        """
 
 
-def wait_until(condition: Callable[[], object], timeout_s: float) -> bool:
+class Node(Protocol):
+    """A member of a ROS graph: `ros1.Ros1Node` or `ros2.Ros2Node`."""
+
+    @property
+    def lost(self) -> str | None:
+        """Why it can no longer reach ROS, if so."""
+
+    def now(self) -> float:
+        """ROS's time in seconds. Simulated time is 0 until ``/clock`` is first heard."""
+
+    def subscribe(
+        self,
+        topic: str,
+        kind: str,
+        take: Callable[[Any], object],
+        depth: int = 1,
+        latched: bool = False,
+    ) -> None:
+        """Give each message to `take`, in another thread. Up to `depth` wait their turn."""
+
+    def listeners(self, name: str) -> list[str]:
+        """The types that subscribers of this topic expect, as far as ROS tells."""
+
+    def sender(self, name: str, kind: str, depth: int = 1, latched: bool = False) -> Publisher:
+        """Become a publisher. The last message of a `latched` one reaches later subscribers."""
+
+    def close(self) -> None:
+        """Send the partings, and leave every topic."""
+
+
+def wait_until(condition: Callable[[], object], timeout_s: float, poll_s: float = _POLL_S) -> bool:
     """Whether it came true in time. This is wall time, which passes when ROS's is paused."""
     deadline = time.monotonic() + timeout_s
     while not (met := bool(condition())) and time.monotonic() < deadline:
-        time.sleep(_POLL_S)
+        time.sleep(poll_s)
     return met
 
 
-def _import(module: str) -> Any:
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
+def wait_for_all(lacking: Callable[[], list[str]], timeout_s: float) -> None:
+    """Wait until nothing is `lacking`, or refuse with all that still is."""
+    if not wait_until(lambda: not lacking(), timeout_s, 0.02) and (missing := lacking()):
+        raise SimadaptError(f"in {timeout_s:g} s, {'; '.join(missing)}")
+
+
+def seconds(value: Any) -> float:
+    """A time or a duration of either version."""
+    return value.sec + value.nanosec / 1e9 if hasattr(value, "sec") else value.to_sec()
+
+
+def check_clock(node: Node, stamp_s: float, topic: str) -> None:
+    """Refuse a stamp that is of another clock than the node's, and not merely late."""
+    if abs(node.now() - stamp_s) > _SAME_CLOCK_S:
         raise SimadaptError(
-            f"robot=ros needs ROS 1's Python packages ({error}): source ROS's setup.bash, set "
-            f"robot.python_path=, or on Debian run `apt-get install {_PACKAGES}`"
-        ) from error
+            f"{topic} is stamped {stamp_s:.1f} s, but the time is {node.now():.1f} s: "
+            "use_sim_time must be true for a simulator, and false for a real robot"
+        )

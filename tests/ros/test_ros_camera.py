@@ -7,7 +7,7 @@ from adapt.errors import SimadaptError
 from adapt.ros.camera import CameraTopics, RosCamera
 
 
-def camera_on(monkeypatch, depth_frame, **names):
+def camera_on(depth_frame, **names):
     """A camera that has been given one message on each topic."""
     topics = CameraTopics(**names)
 
@@ -23,18 +23,17 @@ def camera_on(monkeypatch, depth_frame, **names):
         topics.depth: image(depth_frame, "16UC1", np.full((6, 8), 900, np.uint16)),
         topics.camera_info: SimpleNamespace(D=[0.1, 0, 0, 0, 0], roi=roi, **lens),
     }
-    monkeypatch.setattr("adapt.ros.camera.message_type", str)
-    node = SimpleNamespace(Subscriber=lambda topic, _, take, **__: take(messages[topic]))
+    node = SimpleNamespace(subscribe=lambda topic, _, take, *__: take(messages[topic]))
     return RosCamera(node, topics).calibrate(np.eye(4))
 
 
-def test_depth_from_another_camera_is_refused(monkeypatch):
+def test_depth_from_another_camera_is_refused():
     with pytest.raises(SimadaptError, match="registration"):
-        camera_on(monkeypatch, "depth", depth="/camera/depth/image_rect_raw")
+        camera_on("depth", depth="/camera/depth/image_rect_raw")
 
 
-def test_a_rectified_topic_is_not_undistorted_again(monkeypatch):
-    raw = camera_on(monkeypatch, "colour")
-    rectified = camera_on(monkeypatch, "colour", rgb="/camera/color/image_rect_color")
+def test_a_rectified_topic_is_not_undistorted_again():
+    raw = camera_on("colour")
+    rectified = camera_on("colour", rgb="/camera/color/image_rect_color")
     assert (raw.matrix[0, 0], raw.distortion[0]) == (50, 0.1)
     assert (rectified.matrix[0, 0], rectified.distortion) == (48, None)

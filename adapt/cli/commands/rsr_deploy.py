@@ -1,8 +1,9 @@
 """Drive your own robot to its target with a trained policy.
 
   policy=DIR       the `out` of `rsr run`; add segmenter=DIR if it has none
-  robot=ros        a ROS 1 base or arm; or robot=own robot._target_=my.Robot
+  robot=ros2       a ROS 2 base or arm; robot=ros for ROS 1; or robot=own robot._target_=my.Robot
   pose=FILE        for ROS: 4 x 4 camera-to-robot, such as the pose.txt of `rsr scene`
+  robot.frame=     in place of pose=: TF's name of the scene's frame
   agent=CLASS target=CLASS ignore=[CLASS,..]
   robot.rgb= robot.depth= robot.camera_info=   the camera's topics
   robot.odometry= robot.velocity=              a base's
@@ -12,7 +13,7 @@
 Stale frames, a lost agent, an error and Ctrl-C all stop the robot first. The frames and the
 commands are logged either way.
 
-  simadapt rsr deploy policy=nav robot=ros pose=my_scene/pose.txt out=first_drive
+  simadapt rsr deploy policy=nav robot=ros2 pose=my_scene/pose.txt out=first_drive
 """
 
 import contextlib
@@ -33,9 +34,10 @@ from adapt.errors import SimadaptError
 from adapt.results import staged_results
 from adapt.rsr.deployment.session import LiveConfig, connected, load_policy, run_episode
 from adapt.rsr.robots.ros import RosRobot
-from adapt.rsr.robots.ros_config import RosConfig
+from adapt.rsr.robots.ros_config import Ros1Config, Ros2Config, RosConfig
 
-ConfigStore.instance().store(group="robot", name="ros", node=RosConfig, replace=True)
+ConfigStore.instance().store(group="robot", name="ros", node=Ros1Config, replace=True)
+ConfigStore.instance().store(group="robot", name="ros2", node=Ros2Config, replace=True)
 ConfigStore.instance().store(group="robot", name="own", node={"_target_": MISSING}, replace=True)
 
 
@@ -46,15 +48,20 @@ class Config(LiveConfig, OwnNetwork):
     out: str | None = None
 
     def __post_init__(self) -> None:
-        if isinstance(self.robot, RosConfig) and not self.pose:
-            raise SimadaptError("robot=ros needs pose=, such as the pose.txt of `rsr scene`")
+        if isinstance(self.robot, RosConfig) and bool(self.pose) == bool(self.robot.frame):
+            raise SimadaptError(
+                "a ROS robot needs either pose=, such as the pose.txt of `rsr scene`, or "
+                "robot.frame= to take the pose from TF"
+            )
 
 
 def run(config: Config, out: Path) -> None:
     policy, roles = load_policy(config, config.network_factory())
     pose = read_pose(config.pose) if config.pose else None
-    is_ros = isinstance(config.robot, RosConfig)
-    connect = partial(RosRobot, config.robot) if is_ros else plug_in("robot", config.robot)
+    if isinstance(config.robot, RosConfig):
+        connect = partial(RosRobot, config.robot, pose=pose)
+    else:
+        connect = plug_in("robot", config.robot)
     with contextlib.ExitStack() as stack:
         stack.enter_context(_log_kept(out, Path(str(config.out))))
         # Each becomes an exception, so that the robot is stopped before the process ends.

@@ -1,9 +1,12 @@
-"""Settings of a ROS 1 robot."""
+"""Settings of a ROS robot."""
 
 from dataclasses import dataclass, field
 
 from adapt.errors import SimadaptError, check_range
 from adapt.ros.camera import CameraTopics
+from adapt.ros.node import Node
+from adapt.ros.ros1 import DEBIAN_PATH, Ros1Node
+from adapt.ros.ros2 import Ros2Node
 
 _UR_JOINTS = ("shoulder_pan", "shoulder_lift", "elbow", "wrist_1", "wrist_2", "wrist_3")
 
@@ -13,22 +16,24 @@ class RosConfig(CameraTopics):
     """Topics, by default those of a RealSense camera with a TurtleBot or a Universal Robots arm.
 
     Attributes:
-        odometry, velocity: a base's Odometry, and the Twist that drives it.
+        odometry, velocity: a base's Odometry, and the Twist or TwistStamped that drives it.
+        stamped: whether that is a TwistStamped; by default, whichever its subscriber expects.
         joint_states, trajectory: an arm's JointState, and the JointTrajectory that drives it.
         joints: the arm's joint names, from the base outwards.
+        frame: TF's name of the scene's frame, to take the camera's pose from TF.
         connect_s: how long to wait for the master, the first messages and a listener.
         watchdog_s: the robot is stopped if a control step, or its own state, is this late.
-        python_path: where rospy is, if it is not on Python's own path.
     """
 
     odometry: str = "/odom"
     velocity: str = "/cmd_vel"
+    stamped: bool | None = None
     joint_states: str = "/joint_states"
     trajectory: str = "/scaled_pos_joint_traj_controller/command"
     joints: list[str] = field(default_factory=lambda: [f"{name}_joint" for name in _UR_JOINTS])
+    frame: str | None = None
     connect_s: float = 10.0
     watchdog_s: float = 0.5
-    python_path: str = "/usr/lib/python3/dist-packages"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -36,3 +41,29 @@ class RosConfig(CameraTopics):
         check_range("robot.watchdog_s", self.watchdog_s, 0.01, 60)
         if len(set(self.joints)) != len(_UR_JOINTS):
             raise SimadaptError(f"robot.joints must name six different joints, not {self.joints}")
+
+    def join(self, name: str) -> Node:
+        """Become a node. This is all that differs between the two versions of ROS."""
+        raise NotImplementedError
+
+
+@dataclass
+class Ros1Config(RosConfig):
+    """`python_path` is where rospy is, if it is not on Python's own path."""
+
+    python_path: str = DEBIAN_PATH
+
+    def join(self, name: str) -> Node:
+        return Ros1Node(name, self.python_path, self.connect_s)
+
+
+@dataclass
+class Ros2Config(RosConfig):
+    """Also `use_sim_time`, to follow /clock, and `python`, an interpreter that has rclpy."""
+
+    trajectory: str = "/scaled_joint_trajectory_controller/joint_trajectory"
+    use_sim_time: bool = False
+    python: str | None = None
+
+    def join(self, name: str) -> Node:
+        return Ros2Node(name, self.use_sim_time, self.python)

@@ -1,0 +1,69 @@
+"""Poses from TF."""
+
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from adapt.errors import SimadaptError
+from adapt.ros.node import Node
+
+TF_MESSAGE = "tf2_msgs/msg/TFMessage"
+
+
+class Transforms:
+    """The newest transform of every frame on ``/tf`` and ``/tf_static``; for things at rest."""
+
+    def __init__(self, node: Node) -> None:
+        self._parents: dict[str, Any] = {}
+        node.subscribe("/tf", TF_MESSAGE, self._take, depth=100)
+        node.subscribe("/tf_static", TF_MESSAGE, self._take, depth=100, latched=True)
+
+    def pose(self, frame: str, reference: str) -> np.ndarray | None:
+        """The ``(4, 4)`` pose of `frame` in `reference`, or None while nothing joins them."""
+        above, below = self._ancestors(reference), self._ancestors(frame)
+        common = next((name for name in below if name in above), None)
+        return None if common is None else np.linalg.inv(above[common]) @ below[common]
+
+    def lacking(self, frame: str, reference: str) -> list[str]:
+        """What keeps it from giving that pose."""
+        if self.pose(frame, reference) is not None:
+            return []
+        links = list(self._parents.values())
+        known = {name for link in links for name in (link.child_frame_id, link.header.frame_id)}
+        heard = ", ".join(sorted(known)) or "no frames"
+        return [f"TF did not join {frame!r} to {reference!r} (it has {heard})"]
+
+    def _take(self, message: Any) -> None:
+        for link in message.transforms:
+            self._parents[link.child_frame_id.lstrip("/")] = link
+
+    def _ancestors(self, frame: str) -> dict[str, np.ndarray]:
+        """A frame's pose in itself and in each frame above it."""
+        poses = {(frame := frame.lstrip("/")): np.eye(4)}
+        while (link := self._parents.get(frame)) is not None:
+            pose, frame = poses[frame], link.header.frame_id.lstrip("/")
+            if frame in poses:
+                break
+            poses[frame] = _matrix(link) @ pose
+        return poses
+
+
+def transform_fields(pose: np.ndarray, frame: str, reference: str, time_s: float = 0.0) -> dict:
+    """A TransformStamped that gives the ``(4, 4)`` `pose` of `frame` in `reference`."""
+    transform = {
+        "translation": dict(zip("xyz", pose[:3, 3], strict=True)),
+        "rotation": dict(zip("xyzw", Rotation.from_matrix(pose[:3, :3]).as_quat(), strict=True)),
+    }
+    header = {"stamp": time_s, "frame_id": reference}
+    return {"header": header, "child_frame_id": frame, "transform": transform}
+
+
+def _matrix(link: Any) -> np.ndarray:
+    q, t = link.transform.rotation, link.transform.translation
+    quaternion, matrix = np.array([q.x, q.y, q.z, q.w]), np.eye(4)
+    matrix[:3, 3] = t.x, t.y, t.z
+    if not (abs(quaternion @ quaternion - 1) < 0.1 and np.isfinite(matrix).all()):
+        raise SimadaptError(f"TF's transform to {link.child_frame_id} is not rigid")
+    matrix[:3, :3] = Rotation.from_quat(quaternion).as_matrix()
+    return matrix
