@@ -19,7 +19,6 @@ from pathlib import Path
 
 from adapt.cameras.poses import read_pose
 from adapt.report import format_table
-from adapt.rsr.controller import ControlConfig
 from adapt.rsr.deployment.session import LiveConfig, load_policy, run_episode
 from adapt.rsr.evaluation.episode import make_controller, play
 from adapt.rsr.robots.drive import Halt
@@ -41,11 +40,14 @@ def through_ros(node: subprocess.Popen, folder: Path, config: LiveConfig, ros: R
         RosRobot(ros, policy.task, pose, config.control) as robot,
     ):
         try:
-            run_episode(robot, policy, roles, config, Path(log))
+            claimed = run_episode(robot, policy, roles, config, Path(log)) > 0
         except Halt as halt:
+            claimed = False
             print(halt, file=sys.stderr)
     print(file=node.stdin, flush=True)
-    return json.loads(node.stdout.readline())
+    truth = json.loads(node.stdout.readline()) | {"claimed": claimed}
+    print(truth, file=sys.stderr)
+    return truth
 
 
 def main() -> None:
@@ -70,18 +72,19 @@ def main() -> None:
             node.communicate()
     world = World(task, WorldConfig(), options.seed)
     episodes = map(world.episode, range(options.episodes))
-    outcomes = [play(e, make_controller("rsr", policy, e, ControlConfig())) for e in episodes]
+    outcomes = [play(e, make_controller("rsr", policy, e, config.control)) for e in episodes]
+
+    def succeeded(truth: dict) -> bool:
+        return truth["claimed"] and not truth["touched"] and truth["error_m"] <= task.tolerance_m
+
     results = {
-        "in process": [(outcome.collided, outcome.error_m) for outcome in outcomes],
-        "through ROS": [(bool(truth["touched"]), truth["error_m"]) for truth in truths],
+        "in process": [(not o.failure, o.collided, o.error_m) for o in outcomes],
+        "through ROS": [(succeeded(t), bool(t["touched"]), t["error_m"]) for t in truths],
     }
     table = [("", "episodes", "successes", "contacts", "mean error, mm")]
     for name, rows in results.items():
-        touched, errors_m = zip(*rows, strict=True)
-        successes = sum(not hit and error_m <= task.tolerance_m for hit, error_m in rows)
-        table.append(
-            (name, len(rows), successes, sum(touched), f"{1e3 * sum(errors_m) / len(rows):.1f}")
-        )
+        successes, contacts, error_m = map(sum, zip(*rows, strict=True))
+        table.append((name, len(rows), successes, contacts, f"{1e3 * error_m / len(rows):.1f}"))
     print(format_table(table))
 
 

@@ -24,6 +24,7 @@ import numpy as np
 from adapt.cameras.poses import write_pose
 from adapt.ros.node import seconds, wait_until
 from adapt.ros.transforms import TF_MESSAGE, transform_fields
+from adapt.rsr.robots.arm import ArmConfig
 from adapt.rsr.robots.ros_bodies import TRAJECTORY, TWIST, TWIST_STAMPED, RosArm, RosBase
 from adapt.rsr.robots.ros_config import Ros1Config, Ros2Config, RosConfig
 from adapt.rsr.task import TASKS
@@ -115,7 +116,9 @@ class StandInNode:
             odometry = {"pose": {"position": {"x": state[0], "y": state[1]}, "orientation": turn}}
             self.publish(self.topics.odometry, RosBase.state_type, header=header, pose=odometry)
         else:
-            names, angles = zip(*sorted(zip(self.topics.joints, state, strict=True)), strict=True)
+            names, angles = zip(
+                *sorted(zip(self.topics.joint_names(ArmConfig()), state, strict=True)), strict=True
+            )
             self.publish(
                 self.topics.joint_states,
                 RosArm.state_type,

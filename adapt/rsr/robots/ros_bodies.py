@@ -72,8 +72,9 @@ class RosArm:
 
     def __init__(self, config: RosConfig, arm: ArmConfig, period_s: float) -> None:
         self.state_topic, self.command_topic = config.joint_states, config.trajectory
-        self.wanted = f"the joints {', '.join(config.joints)} on {config.joint_states}"
-        self._joints, self._arm, self._period_s = list(config.joints), arm, period_s
+        self._joints, self._period_s = config.joint_names(arm), period_s
+        self.wanted = f"the joints {', '.join(self._joints)} on {config.joint_states}"
+        self._speeds = np.minimum(arm.load().speeds, arm.speed_limit_rad_s)
         self._held: np.ndarray | None = None
 
     def command_type(self) -> str | None:
@@ -99,12 +100,12 @@ class RosArm:
         if state is None:
             return {"joint_names": self._joints}
         # An arm that stands far from its hold has been moved by someone else, and stays there.
-        reach = self._arm.speed_limit_rad_s * self._period_s
-        if self._held is None or np.abs(state - self._held).max() > reach:
+        reach = self._speeds * self._period_s
+        if self._held is None or (np.abs(state - self._held) > reach).any():
             self._held = state
         return self._reach(self._held, state, _HOLD_S)
 
     def _reach(self, target: np.ndarray, state: np.ndarray, least_s: float) -> Fields:
-        needed_s = np.abs(target - state).max() / self._arm.speed_limit_rad_s
+        needed_s = (np.abs(target - state) / self._speeds).max()
         point = {"positions": target, "time_from_start": max(least_s, needed_s)}
         return {"joint_names": self._joints, "points": [point]}

@@ -33,6 +33,7 @@ TOPICS, TASK = CONFIG(connect_s=30), Navigation(period_s=0.05, x=[-1, 1], y=[-1,
 LOOKING_DOWN = np.array([[1, 0, 0, 0], [0, -1, 0, 0], [0, 0, -1, 3], [0, 0, 0, 1.0]])
 node = TOPICS.join("scenarios")
 faults, heard = set(), []
+JOINTS = TOPICS.joint_names(ArmConfig())
 SLOW_ARM = Manipulation(period_s=0.5, speed_m_s=0.02)
 GENTLE = ControlConfig(base=BaseConfig(0.25, 1.0), arm=ArmConfig(speed_limit_rad_s=0.5))
 
@@ -63,7 +64,7 @@ def device():
         publish(
             TOPICS.joint_states,
             "sensor_msgs/JointState",
-            name=TOPICS.joints[::-1],
+            name=JOINTS[::-1],
             position=[0, 1, 2, 3, 4, 5],
         )
         publish(TOPICS.joint_states, "sensor_msgs/JointState", name=["finger"], position=[9])
