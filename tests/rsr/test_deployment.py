@@ -98,7 +98,7 @@ def test_it_never_moves_without_the_agent_and_the_target(rig, task, hidden, mess
 
 def test_it_never_moves_from_outside_the_workspace(rig, task):
     task.y = [5, 6]
-    with pytest.raises(Halt, match="outside the task's workspace|cannot reach"):
+    with pytest.raises(Halt, match=r"outside the task's workspace|cannot reach"):
         deploy(rig.robot, rig.controller())
     assert all(call is None for call in rig.calls)
 
