@@ -51,7 +51,9 @@ def guard_tip(spec: mujoco.MjSpec, tip: str, joints: list[str]) -> None:
         }
     for geom in spec.geoms:
         if geom.id in clears:
-            geom.name = geom.name or f"{_name(model, geom.id).removeprefix('the ')} ({geom.id})"
+            geom.name = (
+                geom.name or f"{shape_name(model, geom.id).removeprefix('the ')} ({geom.id})"
+            )
             spec.add_pair(geomname1=tip, geomname2=geom.name, margin=CLEARANCE_M)
 
 
@@ -71,7 +73,8 @@ def collision(model: mujoco.MjModel, data: mujoco.MjData) -> str | None:
     moving, other = sorted(
         data.contact.geom[0], key=lambda geom: -model.body_weldid[model.geom_bodyid[geom]]
     )
-    return f"{_name(model, moving)} comes within {100 * CLEARANCE_M:g} cm of {_name(model, other)}"
+    near = f"comes within {100 * CLEARANCE_M:g} cm of"
+    return f"{shape_name(model, moving)} {near} {shape_name(model, other)}"
 
 
 def obstacle_on(model: mujoco.MjModel, data: mujoco.MjData, path: np.ndarray) -> str | None:
@@ -88,11 +91,12 @@ def obstacle_on(model: mujoco.MjModel, data: mujoco.MjData, path: np.ndarray) ->
             shape = data.geom_xpos[geom], data.geom_xmat[geom], model.geom_size[geom]
             share = mujoco.mju_rayGeom(*shape, start, end - start, model.geom_type[geom])
         if 0 <= share <= 1:
-            return _name(model, geom)
+            return shape_name(model, geom)
     return None
 
 
-def _name(model: mujoco.MjModel, geom: int) -> str:
+def shape_name(model: mujoco.MjModel, geom: int) -> str:
+    """The shape `geom`, in words: by its own name, or else by the joint that moves it."""
     if model.geom(geom).name:
         return f"the {model.geom(geom).name}"
     moved = model.body(model.body_weldid[model.geom_bodyid[geom]])

@@ -65,6 +65,20 @@ def joints_above(model: mujoco.MjModel, body: int) -> list[int]:
     return joints
 
 
+def check_independent(file: ModelFile, moving: list[str], chain: list[int]) -> None:
+    """Refuse a model that ties any of the joints `moving`, or one of `chain` to them."""
+    model = file.model
+    for name, (leader, *_) in file.mimics.items():
+        if name in moving or (leader in moving and model.joint(name).id in chain):
+            raise SimadaptError(
+                f"robot.joints: {name} mimics {leader}, and a throw needs the joints that move "
+                "the tool to be independent"
+            )
+    for coupling, bound in couplings(model):
+        if tied := [name for name in moving if model.joint(name).id in bound]:
+            raise SimadaptError(f"robot.model: {coupling} binds {tied[0]}, which must move freely")
+
+
 def couplings(model: mujoco.MjModel) -> Iterator[tuple[str, set[int]]]:
     """Each constraint on several joints other than a mimic: its name, and the joints it binds."""
 

@@ -3,13 +3,14 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import mujoco
 import numpy as np
 
 from adapt.arms.mjcf import MAX_XML_BYTES, check_size, checked_size
 from adapt.arms.packages import expand_xacro
-from adapt.arms.ratings import Rating
+from adapt.arms.ratings import Rating, read_ratings
 from adapt.arms.urdf import Urdf
 from adapt.errors import SimadaptError
 
@@ -110,10 +111,34 @@ def narrow(model: mujoco.MjModel, joint: int, low: float, high: float) -> None:
         model.jnt_limited[joint], model.jnt_range[joint] = True, np.clip([low, high], -1e3, 1e3)
 
 
+def narrow_to_ratings(model: mujoco.MjModel, source: str, chain: list[int]) -> None:
+    """Keep the joints `chain` within the ranges of `source` too, as `read_ratings` takes it."""
+    for name, rating in read_ratings(source, [model.joint(i).name for i in chain]).items():
+        try:
+            narrow(
+                model, model.joint(name).id, rating.get("low", -np.inf), rating.get("high", np.inf)
+            )
+        except ValueError as error:
+            raise SimadaptError(f"robot.limits: {error}") from error
+
+
+def position_servos(model: mujoco.MjModel) -> dict[int, tuple[float, float]]:
+    """By joint, the stiffness (N m/rad) and damping (N m s/rad) of its position actuator."""
+    return {
+        int(servo.trnid[0]): tuple((-servo.biasprm[1:3] * servo.gear[0] ** 2).tolist())
+        for servo in map(model.actuator, range(model.nu))
+        if _is_position_servo(servo)
+    }
+
+
+def _is_position_servo(actuator: Any) -> bool:
+    on_joint = actuator.trntype[0] == mujoco.mjtTrn.mjTRN_JOINT
+    return bool(on_joint and actuator.gainprm[0] == -actuator.biasprm[1] > 0)
+
+
 def _keep_servo_ranges(model: mujoco.MjModel) -> None:
     for servo in map(model.actuator, range(model.nu)):
-        on_joint = servo.trntype[0] == mujoco.mjtTrn.mjTRN_JOINT
-        if on_joint and servo.ctrllimited[0] and servo.gainprm[0] == -servo.biasprm[1] > 0:
+        if _is_position_servo(servo) and servo.ctrllimited[0]:
             narrow(model, servo.trnid[0], *np.sort(servo.ctrlrange / servo.gear[0]))
 
 

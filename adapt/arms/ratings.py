@@ -18,7 +18,9 @@ before an end of its range (1/s)."""
 CAUTIOUS = {"acceleration": 7.5, "jerk": 3750.0}
 """Assumed where nothing is known. They are those of a Panda's weakest joint."""
 
-_FRANKA_TORQUES = [87] * 4 + [12] * 3
+_FRANKA_TORQUES = [87] * 4 + [12] * 3  # franka_ros's joint_limits.yaml
+_UR5E = {"speed": np.radians([180] * 6), "torque": [150] * 3 + [28] * 3}
+_UR10E = {"speed": np.radians([120] * 2 + [180] * 4), "torque": [330, 330, 150, 54, 54, 54]}
 PUBLISHED: dict[str, dict[str, Any]] = {
     # libfranka's rate_limiting.h.
     "panda": {
@@ -37,15 +39,37 @@ PUBLISHED: dict[str, dict[str, Any]] = {
         "jerk": [5000] * 7,
         "torque": _FRANKA_TORQUES,
     },
-    # Neither Universal Robots nor KUKA publishes accelerations.
-    "ur5e": {"speed": np.radians([180] * 6), "torque": [150] * 3 + [28] * 3},
-    "ur10e": {
-        "speed": np.radians([120] * 2 + [180] * 4),
-        "torque": [330, 330, 150, 56, 56, 56],
+    # Universal_Robots_ROS2_Description, which quotes the manuals. It says that accelerations are
+    # not published, and its files differ on the large wrists' torque: 54 is the lower figure.
+    "ur3e": {"speed": np.radians([180] * 3 + [360] * 3), "torque": [56, 56, 28, 12, 12, 12]},
+    "ur5e": _UR5E,
+    "ur7e": _UR5E,
+    "ur10e": _UR10E,
+    "ur12e": _UR10E,
+    "ur16e": _UR10E,
+    # The speeds of KUKA's data sheet, as lbr_fri_ros2_stack has them. There are no accelerations.
+    "iiwa7": {
+        "speed": np.radians([98, 98, 100, 130, 140, 180, 180]),
+        "torque": [176, 176, 110, 110, 110, 40, 40],
     },
     "iiwa14": {
         "speed": np.radians([85, 85, 100, 75, 130, 135, 135]),
         "torque": [320, 320, 176, 176, 110, 40, 40],
+    },
+    # Kinova's hard_joint_limits.yaml in ros2_kortex, and the efforts of its URDF. It gives no jerk.
+    "gen3": {
+        "speed": [1.33] * 4 + [1.16] * 3,
+        "acceleration": [4.94] * 4 + [9.5] * 3,
+        "torque": [39] * 4 + [9] * 3,
+    },
+    # UFACTORY's manual. It has no torques, so the model's hold.
+    **{
+        f"xarm{count}": {
+            "speed": np.radians([180] * count),
+            "acceleration": np.radians([1145] * count),
+            "jerk": np.radians([28647] * count),
+        }
+        for count in (5, 6, 7)
     },
 }
 """The makers' figures for each joint, from the base outwards."""

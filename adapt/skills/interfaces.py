@@ -32,6 +32,8 @@ class Batch:
         return Batch(self.goals[rows], self.latents[rows])
 
     def __add__(self, other: Batch) -> Batch:
+        if not len(self):  # the latent vectors of trials that are done may say more than a policy's
+            return other
         return Batch(np.vstack([self.goals, other.goals]), np.vstack([self.latents, other.latents]))
 
 

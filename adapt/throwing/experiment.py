@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from adapt.errors import check_range
+from adapt.errors import SimadaptError, check_range
+from adapt.experiments.evaluation import World
 from adapt.experiments.runs import Runs, run_methods
 from adapt.methods import MethodFactory
 from adapt.progress import progress
@@ -13,7 +14,7 @@ from adapt.throwing.domains import Domain
 from adapt.throwing.domains.catalogue import check_engine, make_domain
 from adapt.throwing.domains.config import DomainConfig
 from adapt.throwing.evaluation import ThrowingWorld
-from adapt.throwing.methods import ThrowAdaptation
+from adapt.throwing.kinds import AnyPolicy, adaptation_of
 from adapt.throwing.policy import Policy
 from adapt.throwing.settings import AdaptationConfig
 from adapt.throwing.tuning.folder import start_policy
@@ -46,9 +47,15 @@ def run_experiment(
         for seed in progress(range(config.seed, config.seed + config.seeds), "pretraining")
     }
 
-    def make_world(start: Policy, seed: int) -> ThrowingWorld:
+    def make_world(start: AnyPolicy, seed: int) -> World:
+        if not isinstance(start, Policy):
+            from adapt.throwing.whole_arm.simulation import SimulatedArm, WholeArmWorld
+
+            if own_domain:
+                raise SimadaptError("own_domain needs three robot.joints; `tune` takes any world")
+            return WholeArmWorld(SimulatedArm(start.workspace.arm, config.domain), seed)
         arm = start.workspace.arm
         domain = own_domain(arm) if own_domain else make_domain(arm, config.domain)
         return ThrowingWorld(domain, config.domain.landing_noise_m, seed)
 
-    return run_methods(plans, starts, make_world, ThrowAdaptation)
+    return run_methods(plans, starts, make_world, adaptation_of)

@@ -3,9 +3,10 @@
 import mujoco
 import numpy as np
 
-from adapt.arms.clearance import collision
+from adapt.arms.clearance import collision, obstacle_on
 from adapt.throwing.arms.arm import Arm
 from adapt.throwing.arms.config import UNITS
+from adapt.throwing.ballistics import advance
 from adapt.throwing.motion import KNOTS, Motions
 
 # Limits are checked at the knots; these margins cover the peaks between them.
@@ -15,6 +16,7 @@ TORQUE_SHARE = 0.97
 POSITION_MARGIN = 1e-3
 # How far the spoon may lean out and in at the start. Its walls let the ball go at 45 and 65.
 SPOON_TILT_DEG = (-38, 55)
+_BALL_ROOM_M, _ARRIVAL_M = 0.04, 0.05  # about the flight, and above the target where it ends
 _CONTROLLER_HZ = 1000  # that jerks are planned for; the export checks them at the true rate
 
 
@@ -104,6 +106,23 @@ def faults(motions: Motions, assume: bool = True) -> list[str | None]:
         qdd = np.gradient(speeds[row], t[1], axis=0, edge_order=2)
         found[row] = dynamic_fault(motions.arm, data, t, positions[row], speeds[row], qdd)
     return found
+
+
+def flight_fault(motion: Motions, target: np.ndarray, entry_deg: float) -> str | None:
+    """What the ball of one `motion` meets before `target` (3,), or that it comes down too flat."""
+    (position,), (velocity,) = motion.ball(motion.release_time[:, None])
+    path, velocities = advance(position, velocity, np.arange(0, 3, 0.02)[:, None])
+    flying = (velocities[:, 2] > 0) | (path[:, 2] > target[2] + _ARRIVAL_M)
+    *level, rise = velocities[flying.sum() :][0]
+    if (entry := np.degrees(np.arctan2(-rise, np.hypot(*level)))) < entry_deg:
+        return f"the ball comes down at {entry:.1f} degrees, and not at {entry_deg:.1f}"
+    data = mujoco.MjData(motion.arm.model)
+    mujoco.mj_kinematics(motion.arm.model, data)
+    side = np.cross([0, 0, 1], velocity[0]) / np.hypot(*velocity[0, :2])
+    for edge in _BALL_ROOM_M * np.array([[0, 0, -1], [0, 0, 1], side, -side]):
+        if met := obstacle_on(motion.arm.model, data, path[flying] + edge):
+            return f"the ball's flight meets {met}"
+    return None
 
 
 def dynamic_fault(

@@ -22,6 +22,14 @@ class Config(DatabaseConfig):
 
 
 def run(config: Config, out: Path) -> None:
+    if not config.robot.joints:
+        from adapt.throwing.whole_arm.learning.pretraining import planned_policy, save_database
+
+        workspace = planned_policy(config).workspace
+        count = save_database(workspace, config.size, out)
+        print(f"{count} throws, each a DMP for every joint")
+        print(f"They serve targets at {workspace.targets}")
+        return
     database = config.database()
     database.save(out)
     print(f"{len(database.targets)} throws, at {database.workspace.region}")

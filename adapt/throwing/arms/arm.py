@@ -21,7 +21,8 @@ _PA10_ASSUMED = {"acceleration": [20.0, 40.0, 120.0], "jerk": [10_000.0, 20_000.
 
 
 @functools.lru_cache(maxsize=8)
-def _compile(xml: str) -> mujoco.MjModel:
+def compiled(xml: str) -> mujoco.MjModel:
+    """The model of `xml`, which all callers share."""
     return mujoco.MjModel.from_xml_string(xml)
 
 
@@ -69,7 +70,7 @@ class Arm:
     @property
     def model(self) -> mujoco.MjModel:
         """Shared between arms with the same `xml`: read it, do not change it."""
-        return _compile(self.xml)
+        return compiled(self.xml)
 
     @functools.cached_property
     def joint_names(self) -> list[str]:

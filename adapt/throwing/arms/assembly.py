@@ -6,9 +6,8 @@ import mujoco
 import numpy as np
 
 from adapt.arms.clearance import exclude_housings, guard_tip
-from adapt.arms.kinematics import Frame, couplings, frame, joint_names, joints_above, posed
-from adapt.arms.model_file import ModelFile, narrow, read_model
-from adapt.arms.ratings import read_ratings
+from adapt.arms.kinematics import Frame, check_independent, frame, joint_names, joints_above, posed
+from adapt.arms.model_file import ModelFile, narrow_to_ratings, read_model
 from adapt.arms.standalone import Standalone
 from adapt.errors import SimadaptError, check_choice
 from adapt.throwing.arms.arm import TOOL, Arm
@@ -35,7 +34,7 @@ def build_arm(robot: RobotConfig, tool: ToolConfig) -> Arm:
     site_body = frame(model, posed(file, {}), robot.site).body
     chain = joints_above(model, site_body)
     if robot.limits:  # before the pose, since held joints must keep these ranges too
-        _narrow_ranges(model, robot.limits, chain)
+        narrow_to_ratings(model, robot.limits, chain)
     data = posed(file, robot.hold)
     site = frame(model, data, robot.site)
     moving = _checked_joints(robot, file, data, chain)
@@ -92,16 +91,6 @@ def build_arm(robot: RobotConfig, tool: ToolConfig) -> Arm:
     return arm
 
 
-def _narrow_ranges(model: mujoco.MjModel, source: str, chain: list[int]) -> None:
-    for name, rating in read_ratings(source, [model.joint(i).name for i in chain]).items():
-        try:
-            narrow(
-                model, model.joint(name).id, rating.get("low", -np.inf), rating.get("high", np.inf)
-            )
-        except ValueError as error:
-            raise SimadaptError(f"robot.limits: {error}") from error
-
-
 def _checked_joints(
     robot: RobotConfig, file: ModelFile, data: mujoco.MjData, chain: list[int]
 ) -> list[str]:
@@ -126,15 +115,7 @@ def _checked_joints(
                 f"robot.yaw_joint: {yaw.name} is not a vertical hinge below {robot.joints[0]}"
             )
         moving.append(yaw.name)
-    for name, (leader, *_) in file.mimics.items():
-        if name in moving or (leader in moving and model.joint(name).id in chain):
-            raise SimadaptError(
-                f"robot.joints: {name} mimics {leader}, and a throw needs the joints that move "
-                f"{robot.site} to be independent"
-            )
-    for coupling, bound in couplings(model):
-        if tied := [name for name in moving if model.joint(name).id in bound]:
-            raise SimadaptError(f"robot.model: {coupling} binds {tied[0]}, which must move freely")
+    check_independent(file, moving, chain)
     return moving
 
 

@@ -1,7 +1,7 @@
 """Apply the limits that a user states for an arm, and word what is assumed in their place."""
 
 from copy import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
 import numpy as np
@@ -12,6 +12,9 @@ from adapt.errors import SimadaptError
 from adapt.throwing.arms.arm import TOOL, Arm
 from adapt.throwing.arms.config import UNITS, LimitsConfig
 
+if TYPE_CHECKING:
+    from adapt.throwing.whole_arm.arm import WholeArm
+
 _FIELDS = {
     "speed": "speed_limits",
     "acceleration": "acceleration_limits",
@@ -20,12 +23,14 @@ _FIELDS = {
 }
 
 
-def with_limits(arm: Arm, config: LimitsConfig) -> Arm:
+def with_limits[A: (Arm, WholeArm)](arm: A, config: LimitsConfig) -> A:
     """`arm` with the limits that `config` states. Its shape, and so its throws, stay the same."""
     chain = [arm.joint_names[i] for i in joints_above(arm.model, arm.model.body(TOOL).id)]
     ratings = read_ratings(config.limits, chain) if config.limits else {}
     for kind in UNITS:
-        for name, value in zip(arm.joints, config.stated(kind) or (), strict=False):
+        for name, value in zip(
+            arm.joints, config.stated(kind, len(arm.joints)) or (), strict=False
+        ):
             ratings.setdefault(name, {})[kind] = value
     if not ratings:
         return arm
@@ -52,7 +57,7 @@ def with_limits(arm: Arm, config: LimitsConfig) -> Arm:
     return replace(arm, xml=ElementTree.tostring(root, "unicode"), **changes)
 
 
-def notes(arm: Arm) -> list[str]:
+def notes(arm: Arm | WholeArm) -> list[str]:
     """Sentences for the user on all that is assumed about `arm`, or cannot be checked."""
     said = list(arm.remarks)
     for kind in ("acceleration", "jerk"):
@@ -77,8 +82,10 @@ def notes(arm: Arm) -> list[str]:
     return said
 
 
-def frame_note(arm: Arm) -> str | None:
+def frame_note(arm: Arm | WholeArm) -> str | None:
     """How the base frame differs from the model's own, if it does or may."""
+    if not isinstance(arm, Arm):
+        return None
     if arm.frame_turn is None:
         return (
             "Positions are in the model's frame turned about z until the throwing joints' axes "

@@ -24,6 +24,10 @@ PAPER_SIZE = 3247
 SIZE_LIMITS = (200, 500_000)
 _PA10_X = [1.2, 1.9]  # the same for every tool and height, so that results can be compared
 _CHUNK = 1024
+_WHOLE_ARM_KEYS = {
+    "targets": ("distance", "bearing_deg", "entry_deg"),
+    "tool": ("release_delay_s", "release_jitter_s", "ball_radius_m"),
+}
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,20 @@ class DatabaseConfig:
 
     def __post_init__(self) -> None:
         check_range("size", self.size, *SIZE_LIMITS)
+        if not self.robot.joints:
+            if self.tool.kind != "gripper":
+                raise SimadaptError(
+                    "robot.joints= is needed for a spoon; with tool=gripper the whole arm throws"
+                )
+            return
+        for group, keys in _WHOLE_ARM_KEYS.items():
+            given = getattr(self, group)
+            for key in keys:
+                if getattr(given, key) != getattr(type(given)(), key):
+                    raise SimadaptError(
+                        f"{group}.{key} needs a whole arm: robot=custom tool=gripper, and no "
+                        "robot.joints"
+                    )
 
     def database(self) -> Database:
         """From the cache, or else generated now."""

@@ -6,16 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
+from adapt.errors import SimadaptError
 from adapt.learning.boxes import Box, Field
 from adapt.learning.codecs import Codec, packed, stored_codec, stored_network
 from adapt.learning.network import Network
 from adapt.skills.interfaces import Batch
-from adapt.storage import load_stored, save_stored
-from adapt.throwing.database.encoding import decode
+from adapt.storage import Stored, load_stored, save_stored
+from adapt.throwing.database.encoding import decode, release_states
 from adapt.throwing.database.workspace import Workspace
 from adapt.throwing.motion import Motions
 from adapt.throwing.policy.aiming import AimTable
 from adapt.throwing.policy.landings import at_heights
+from adapt.tuning.loop import Trials
 
 FORMAT_VERSION = 2
 _MAPPERS = ("mapper", "kinematic_mapper")
@@ -65,6 +67,18 @@ class Policy:
         """The throws of `latents` (N, L), in planes that are turned by `yaw` (N,) radians."""
         return decode(self.workspace.arm, self.codec.decode(latents), yaw)
 
+    @property
+    def plane_y(self) -> float | None:
+        """The y of every landing, if the plane of the throw cannot turn."""
+        arm = self.workspace.arm
+        return arm.plane_y if arm.yaw_joint is None else None
+
+    def launches(self, trials: Trials) -> tuple[np.ndarray, np.ndarray]:
+        """The ball's planned position and velocity (N, 3) as it comes free in `trials`."""
+        position, velocity = release_states(self.codec.decode(trials.latents))
+        in_space, yaw = self.workspace.arm.in_space, trials.context[:, 0]
+        return in_space(position, yaw), in_space(position + velocity, yaw) - in_space(position, yaw)
+
     def field(self, name: str, points: np.ndarray) -> np.ndarray:
         """A field's values, which are zero if the policy does not have it."""
         return self.fields[name](points) if name in self.fields else np.zeros(len(points))
@@ -98,7 +112,16 @@ class Policy:
 
     @classmethod
     def load(cls, folder: Path) -> Policy:
-        meta, arrays = load_stored(folder, "policy", FORMAT_VERSION)
+        return cls.from_stored(*load_stored(folder, "policy", FORMAT_VERSION))
+
+    @classmethod
+    def from_stored(cls, meta: Stored, arrays: Stored) -> Policy:
+        """From what `save` wrote, in this version or an earlier one."""
+        if "whole_arm" in meta:
+            raise SimadaptError(
+                f"{meta.path.parent} holds a whole arm's policy, which "
+                "adapt.throwing.tuning.folder.load_policy opens"
+            )
         mapper, kinematic = (stored_network(meta, arrays, name) for name in _MAPPERS)
         fields = {
             name: Field(Box(*arrays[f"{name}_box"]), arrays[name])

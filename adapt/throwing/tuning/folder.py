@@ -9,15 +9,17 @@ from threadpoolctl import threadpool_limits
 
 from adapt.errors import SimadaptError, check_range
 from adapt.methods import MethodFactory
-from adapt.methods.catalogue import MAX_BUDGET, METHODS, method_factory
+from adapt.methods.catalogue import MAX_BUDGET, METHODS, method_factory, needs_mapper
 from adapt.storage import Stored
-from adapt.throwing.export import RATE_LIMITS_HZ, Throw, export
-from adapt.throwing.methods import ThrowAdaptation, motions_of
+from adapt.throwing.export import RATE_LIMITS_HZ, Throw, export_trial
+from adapt.throwing.kinds import AnyAdaptation, AnyPolicy, adaptation_of, load_saved
 from adapt.throwing.policy import Policy
 from adapt.throwing.policy.pretraining import pretrained_policy
 from adapt.throwing.safety import faults
 from adapt.throwing.settings import AdaptationConfig
+from adapt.throwing.tuning import joint_logs
 from adapt.throwing.tuning.identity import record_one, record_sheet
+from adapt.throwing.tuning.joint_logs import JointLog
 from adapt.throwing.tuning.measurements import Measurement
 from adapt.tuning.folder import TuningFolder
 from adapt.tuning.log import Entry, Log, trials_of
@@ -53,7 +55,7 @@ class Tuner:
             raise SimadaptError(
                 f"{folder} is not a tuning folder; `tune new dir={folder}` makes one"
             )
-        self.start = Policy.load(self.folder / "start")
+        self.start = load_saved(self.folder / "start")
 
     @classmethod
     def create(
@@ -81,7 +83,7 @@ class Tuner:
     @property
     def rate_hz(self) -> float:
         """Of the robot's controller."""
-        return Stored(self.log.setup, self.folder / "tuning.json").read("rate_hz", float)
+        return Stored(self.log.setup, self._log_path).read("rate_hz", float)
 
     def ask(self) -> Throw:
         """The next throw, which is also written to `next/`. It stays the same until it is told."""
@@ -102,9 +104,7 @@ class Tuner:
                 _hand_out(log, adaptation, count)
             policy, throws = adaptation.policy(), {}
             for entry in log.waiting:
-                trial = trials_of([entry])
-                motion, expected = motions_of(self.start, trial), policy.expected_error(trial.goals)
-                throws[entry.number] = export(motion, trial.goals[0], rate_hz, expected)
+                throws[entry.number] = export_trial(policy, self.start, trials_of([entry]), rate_hz)
             names = {"throw": log.waiting[0].number}
             names |= {f"throw_{number}": number for number in throws if len(throws) > 1}
             files = [f"{name}.{kind}" for name in names for kind in ("csv", "json")]
@@ -125,20 +125,36 @@ class Tuner:
         *,
         missed: bool = False,
         throw: int | None = None,
+        log: JointLog | None = None,
     ) -> dict[int, Entry]:
         """Record where the ball's centre came down, in metres in the base frame.
 
         The landing is that of the number `throw`, by default the first that waits. Gives what was
-        recorded, by its number.
+        recorded, by its number. For a whole arm, `log` is what its encoders read during the throw.
         """
-        return self.tell_one(Measurement(x, z, y, missed, throw), misses_repeat=True)
+        return self.tell_one(Measurement(x, z, y, missed, throw), misses_repeat=True, joints=log)
 
-    def tell_one(self, measurement: Measurement, misses_repeat: bool = False) -> dict[int, Entry]:
+    def tell_one(
+        self, measurement: Measurement, misses_repeat: bool = False, joints: JointLog | None = None
+    ) -> dict[int, Entry]:
         """`tell`. A second unnumbered miss is taken for a slip, unless `misses_repeat`."""
         with self._changing() as log:
             entry = record_one(self.start, log, measurement, misses_repeat)
+            if joints is not None:
+                joint_logs.keep(self.start, log, self._log_path, entry, joints)
             self._commit(log)
         return {entry.number: entry}
+
+    def tell_joints(self, joints: JointLog, throw: int | None = None) -> int:
+        """Keep an encoder log by itself: that of `throw`, by default the first that waits, or
+        else the last. Gives its number."""
+        with self._changing() as log:
+            entries = log.waiting + log.told[::-1]
+            if not (found := [entry for entry in entries if throw in (None, entry.number)]):
+                raise SimadaptError(f"there is no throw {throw or 1}: `tune ask` gives the next")
+            joint_logs.keep(self.start, log, self._log_path, found[0], joints)
+            self._store.save(log)
+        return found[0].number
 
     def tell_many(self, measurements: Sequence[Measurement]) -> dict[int, Entry]:
         """Record all the rows of a sheet that are new or corrected, or else none.
@@ -147,7 +163,7 @@ class Tuner:
         from its sheet.
         """
         with self._changing() as log:
-            replayed: list[ThrowAdaptation] = []
+            replayed: list[AnyAdaptation] = []
 
             def hand_out_next() -> None:
                 replayed[:] = [log.replayed(replayed[0]) if replayed else self.replay(log)]
@@ -165,10 +181,11 @@ class Tuner:
                 which = "" if throw is None else f" of throw {throw}"
                 raise SimadaptError(f"there is no landing{which} to take back")
             log.undo(told[-1])
+            joint_logs.keep(self.start, log, self._log_path, told[-1], None)
             self._commit(log)
         return told[-1]
 
-    def policy(self) -> Policy:
+    def policy(self) -> AnyPolicy:
         """The policy that the throws so far give."""
         with threadpool_limits(1):
             return self.replay(self.log).policy()
@@ -177,13 +194,20 @@ class Tuner:
         """A sentence on the landings if they have stopped fitting one another."""
         log = self.log
         with threadpool_limits(1):
-            judge = ThrowAdaptation(method_factory("gauss_newton"), self.start, log.budget, 0)
+            judge = adaptation_of(method_factory("gauss_newton"), self._start(log), log.budget, 0)
             return log.news(log.replayed(judge).belief().history, "throw")
 
-    def replay(self, log: Log) -> ThrowAdaptation:
+    def replay(self, log: Log) -> AnyAdaptation:
         """The method's state, from the throws as they were exported and their landings."""
         factory = log.factory(self.own_methods)
-        return log.replayed(ThrowAdaptation(factory, self.start, log.budget, log.seed, faults))
+        return log.replayed(adaptation_of(factory, self._start(log), log.budget, log.seed, faults))
+
+    @property
+    def _log_path(self) -> Path:
+        return self.folder / "tuning.json"
+
+    def _start(self, log: Log) -> AnyPolicy:
+        return joint_logs.with_servos(self.start, log, self._log_path)
 
     @contextlib.contextmanager
     def _changing(self) -> Iterator[Log]:
@@ -199,7 +223,7 @@ class Tuner:
         self._store.save(log)
 
 
-def _hand_out(log: Log, adaptation: ThrowAdaptation, count: int) -> None:
+def _hand_out(log: Log, adaptation: AnyAdaptation, count: int) -> None:
     if not (trials := adaptation.ask(count)[:count]):
         raise SimadaptError(
             f"the budget of {adaptation.budget} throws is spent; `tune ask budget=N` raises it"
@@ -228,15 +252,21 @@ def _upgrade(meta: Stored) -> None:
     meta["setup"], meta["just_told"] = {"rate_hz": meta.read("rate_hz", float)}, False
 
 
-def load_policy(folder: Path | str, own_methods: OwnMethods = None) -> Policy:
+def load_policy(folder: Path | str, own_methods: OwnMethods = None) -> AnyPolicy:
     """A saved policy, or the one that a tuning folder's throws give."""
     if TuningFolder(Path(folder)).exists:
         return Tuner(folder, own_methods).policy()
-    return Policy.load(Path(folder))
+    return load_saved(Path(folder))
 
 
-def start_policy(config: AdaptationConfig, seed: int, own_methods: OwnMethods = None) -> Policy:
+def start_policy(config: AdaptationConfig, seed: int, own_methods: OwnMethods = None) -> AnyPolicy:
     """The policy that `config.start` names, or else the pretrained one."""
-    if config.start is None:
-        return pretrained_policy(config, seed)
-    return load_policy(config.start, own_methods)
+    start = None if config.start is None else load_policy(config.start, own_methods)
+    if isinstance(start, Policy) or (start is None and config.robot.joints):
+        return start or pretrained_policy(config, seed)
+    from adapt.throwing.whole_arm.learning.pretraining import planned_policy, with_networks
+
+    start = start or planned_policy(config)
+    if start.networks is None and any(map(needs_mapper, config.methods)):
+        return with_networks(start, config, seed)
+    return start

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from adapt.errors import SimadaptError
-from adapt.throwing.policy import Policy, kinematic_landings
+from adapt.throwing.ballistics import fly
+from adapt.throwing.kinds import AnyPolicy
 from adapt.throwing.tuning.measurements import Measurement, describe
 from adapt.tuning.assignment import Sheet
 from adapt.tuning.log import Entry, Log, outcomes_of, trials_of
@@ -17,7 +18,7 @@ _ROUNDINGS_M = (0.01, 0.005, 0.001, 0.0001)
 _ADVICE = "number the rows in a column `throw`"
 
 
-def record_one(start: Policy, log: Log, landing: Measurement, misses_repeat: bool) -> Entry:
+def record_one(start: AnyPolicy, log: Log, landing: Measurement, misses_repeat: bool) -> Entry:
     """Record one `landing` in `log`, or correct the one of its number. Gives the entry."""
     if landing.throw is not None:
         entry = _numbered(log, landing)
@@ -42,7 +43,7 @@ def record_one(start: Policy, log: Log, landing: Measurement, misses_repeat: boo
 
 
 def record_sheet(
-    start: Policy, log: Log, rows: Sequence[Measurement], hand_out_next: Callable[[], None]
+    start: AnyPolicy, log: Log, rows: Sequence[Measurement], hand_out_next: Callable[[], None]
 ) -> list[Entry]:
     """Record the `rows` that are new or corrected, and give their entries.
 
@@ -119,7 +120,7 @@ def _rounds(exact: float, short: float) -> bool:
     )
 
 
-def _correct(start: Policy, log: Log, entry: Entry, row: Measurement) -> Entry | None:
+def _correct(start: AnyPolicy, log: Log, entry: Entry, row: Measurement) -> Entry | None:
     """The entry of a told throw after `row` has corrected it, or None if it says the same."""
     if _apart(row, entry) > CORRECTION_M:
         raise row.refusal(
@@ -134,7 +135,7 @@ def _correct(start: Policy, log: Log, entry: Entry, row: Measurement) -> Entry |
 
 
 def _overlap(
-    start: Policy, rows: Sequence[Measurement], told: list[Entry], waiting: list[Entry]
+    start: AnyPolicy, rows: Sequence[Measurement], told: list[Entry], waiting: list[Entry]
 ) -> int:
     """How many unnumbered rows at the top repeat the end of the log, as a growing sheet's do.
 
@@ -175,7 +176,7 @@ def _unclear(rows: Sequence[Measurement], told: list[Entry], count: int) -> int:
 
 
 def _check_order(
-    start: Policy, rows: Sequence[Measurement], throws: list[Entry], told: list[Entry]
+    start: AnyPolicy, rows: Sequence[Measurement], throws: list[Entry], told: list[Entry]
 ) -> None:
     """Refuse unnumbered `rows` that are not the landings of `throws` in their order."""
     copies = [
@@ -200,16 +201,16 @@ def _check_order(
 
 
 def _sheet(
-    start: Policy, rows: Sequence[Measurement], throws: list[Entry], told: list[Entry]
+    start: AnyPolicy, rows: Sequence[Measurement], throws: list[Entry], told: list[Entry]
 ) -> Sheet:
     goals = np.array([entry.goal for entry in throws])
     given = np.array([[row.x, row.y, row.z] for row in rows], float)
     heights = np.where(np.isnan(given[:, 2]), goals[0, 2], given[:, 2])
     plans = np.array([_planned(start, throws, np.full(len(throws), z)) for z in heights])
-    outcomes = np.where(np.isnan(given), [np.nan, start.workspace.arm.plane_y, goals[0, 2]], given)
+    outcomes = np.where(np.isnan(given), [np.nan, start.plane_y or 0, goals[0, 2]], given)
     outcomes[np.isnan(outcomes[:, 0])] = np.nan
-    if start.workspace.arm.yaw_joint is None:
-        outcomes[:, 1] = start.workspace.arm.plane_y
+    if start.plane_y is not None:
+        outcomes[:, 1] = start.plane_y
     # Where heights differ from row to row, they are most likely the targets' own.
     hit, hints = np.isfinite(outcomes[:, 0]), np.zeros(plans.shape[:2])
     if hit.any() and np.ptp(heights[hit]) > 0.05:
@@ -217,20 +218,18 @@ def _sheet(
     landed = [entry for entry in told if entry.outcome][-30:]
     before = outcomes_of(landed).reshape(-1, 3)
     earlier = _planned(start, landed, before[:, 2]) if landed else before
-    if start.workspace.arm.yaw_joint is None:
-        before[:, 1] = start.workspace.arm.plane_y
+    if start.plane_y is not None:
+        before[:, 1] = start.plane_y
     blanks = [index for index, row in enumerate(rows) if row.after_blank]
     return Sheet(outcomes, plans, (before, earlier), hints, blanks)
 
 
-def _planned(start: Policy, entries: list[Entry], heights: np.ndarray) -> np.ndarray:
-    """(N, 3) where these throws come down through `heights` in the kinematic domain."""
-    trials = trials_of(entries)
-    planar = np.column_stack([kinematic_landings(start.codec, trials.latents, heights), heights])
-    return start.workspace.arm.in_space(planar, trials.context[:, 0])
+def _planned(start: AnyPolicy, entries: list[Entry], heights: np.ndarray) -> np.ndarray:
+    """(N, 3) where these throws come down through `heights`, by their plans alone."""
+    return fly(*start.launches(trials_of(entries)), heights)
 
 
-def _follow_their_throws(start: Policy, entries: list[Entry]) -> bool:
+def _follow_their_throws(start: AnyPolicy, entries: list[Entry]) -> bool:
     """Whether longer throws landed farther, as they do unless the rows belong to others."""
     if len(landed := [entry for entry in entries if entry.outcome]) < 2:
         return True

@@ -6,9 +6,8 @@ import numpy as np
 
 from adapt.errors import SimadaptError
 from adapt.throwing.ballistics import GRAVITY, fly
-from adapt.throwing.database.encoding import release_states
-from adapt.throwing.policy import Policy
-from adapt.tuning.log import Entry
+from adapt.throwing.kinds import AnyPolicy
+from adapt.tuning.log import Entry, trials_of
 
 _FLOWN = (0.4, 1.8)  # of the planned distance: no physics of a sound throw lies outside
 
@@ -33,15 +32,14 @@ class Measurement:
     def refusal(self, cause: str) -> SimadaptError:
         return SimadaptError(f"{self.source}: {cause}" if self.source else cause)
 
-    def landing(self, policy: Policy, entry: Entry) -> list[float] | None:
+    def landing(self, policy: AnyPolicy, entry: Entry) -> list[float] | None:
         """[x, y, z], or None for a miss. Refuses what the throw of `entry` cannot have done."""
         given = {"x": self.x, "y": self.y, "z": self.z}
         if self.missed:
             if self.x is not None:
                 raise self.refusal("a throw either missed or has a landing, not both")
             return None
-        workspace = policy.workspace
-        optional = {"y": workspace.arm.yaw_joint is None, "z": workspace.targets.size[2] == 0}
+        optional = {"y": policy.plane_y is not None, "z": policy.workspace.targets.size[2] == 0}
         point = []
         for (axis, value), default in zip(given.items(), entry.goal, strict=True):
             if value is None and not optional.get(axis):
@@ -64,17 +62,21 @@ def describe(entry: Entry) -> str:
     return "x={:g} y={:g} z={:g}".format(*np.round(entry.outcome, 6) + 0.0)
 
 
-def _impossible(policy: Policy, entry: Entry, point: np.ndarray) -> str | None:
-    arm = policy.workspace.arm
-    x, y, z = arm.turned(point, np.array(-entry.context[0]))
-    (position,), (velocity,) = release_states(policy.codec.decode(np.array([entry.latent])))
-    apex = position[1] + velocity[1] ** 2 / (2 * GRAVITY)
+def _impossible(policy: AnyPolicy, entry: Entry, point: np.ndarray) -> str | None:
+    (position,), (velocity,) = policy.launches(trials_of([entry]))
+    z, apex = point[2], position[2] + max(velocity[2], 0) ** 2 / (2 * GRAVITY)
     lowest = min(policy.workspace.targets.low[2], 0) - 3
     if not lowest <= z < apex:
         return f"z={z:g} cannot be right: this throw rises to about {apex:.2f} m"
-    planned = fly(position, velocity, np.array(z))[0] - position[0]
-    if abs(y - arm.plane_y) > 0.1 + 0.2 * planned and abs(point[0]) < 10 * abs(entry.goal[0]):
-        return f"y={point[1]:g} cannot be right: this throw is aimed at y={entry.goal[1]:.2f}"
-    if not _FLOWN[0] * planned <= x - position[0] <= _FLOWN[1] * planned:
-        return f"x={point[0]:g} cannot be right: this throw is aimed at x={entry.goal[0]:.2f}"
-    return None
+    forward = velocity[:2] / np.hypot(*velocity[:2])
+    planned = (fly(position, velocity, np.array(z)) - position)[:2] @ forward
+    flown, aside = (point - position)[:2] @ np.array([forward, [-forward[1], forward[0]]]).T
+    along = np.abs(forward).argmax()
+    if abs(aside) > 0.1 + 0.2 * planned and abs(point[along]) < 10 * abs(entry.goal[along]):
+        axis = 1 - along
+    elif not _FLOWN[0] * planned <= flown <= _FLOWN[1] * planned:
+        axis = along
+    else:
+        return None
+    name, goal = "xy"[axis], entry.goal[axis]
+    return f"{name}={point[axis]:g} cannot be right: this throw is aimed at {name}={goal:.2f}"

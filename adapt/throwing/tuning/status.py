@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 from adapt.experiments.comparison import millimetres
 from adapt.methods.gauss_newton import plan
 from adapt.skills.skill import Physics
+from adapt.throwing.policy import Policy
 from adapt.throwing.targets import Field
 from adapt.throwing.tuning.folder import Tuner
 
@@ -72,9 +73,13 @@ def tuning_status(tuner: Tuner) -> Status:
         adaptation = tuner.replay(log)
         belief, policy = adaptation.belief(), adaptation.policy()
         along = belief.forecast(policy)
-        reducible = plan(belief, 0)[1].mean() - plan(belief, _MORE)[1].mean()
-    turning = policy.field("turning_error", policy.workspace.targets.even(64)).mean()
-    landings = adaptation.seen(slice(None))[1] if log.told else np.empty((0, 2))
+        reducible = np.subtract(
+            *(np.linalg.norm(plan(belief, count)[1], axis=1).mean() for count in (0, _MORE))
+        )
+    turning = 0.0
+    if isinstance(policy, Policy):
+        turning = policy.field("turning_error", policy.workspace.targets.even(64)).mean()
+    landings = adaptation.seen(slice(None))[1][:, [0, -1]] if log.told else np.empty((0, 2))
     hit = np.isfinite(landings[:, 0])
     return Status(
         log.method,
