@@ -34,7 +34,7 @@ _RIM_ERROR_M = 0.02  # a bin that is seen this far outside the heights of a poli
 
 @dataclass(frozen=True)
 class Throw:
-    """A timed trajectory of every joint. It starts and ends at rest, and releases on a sample."""
+    """A timed trajectory of the arm's joints, from rest to rest. It releases on a sample."""
 
     target: np.ndarray
     """(3,) metres in the base frame."""
@@ -91,7 +91,9 @@ def export(
     _, (qdd,) = arm.all_joints(positions, motion.accelerations(played), motion.yaw)
     (ball,) = np.dstack(motion.ball(played))
     error = None if expected_error is None else float(expected_error[0])
-    return Throw(target, arm.joint_names, t, q, qd, qdd, ball, release_time_s, error, _about(arm))
+    names = [arm.joint_names[index] for index in arm.commanded]
+    q, qd, qdd = (rows[:, arm.commanded] for rows in (q, qd, qdd))
+    return Throw(target, names, t, q, qd, qdd, ball, release_time_s, error, _about(arm))
 
 
 def export_trial(policy: AnyPolicy, start: AnyPolicy, trial: Trials, rate_hz: float) -> Throw:

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import mujoco
 import numpy as np
 
+from adapt.arms.kinematics import joints_above
 from adapt.arms.limits import Limits
 from adapt.arms.model_file import ranges
 from adapt.arms.ratings import CAUTIOUS
@@ -81,6 +82,12 @@ class Arm:
     def throwing(self) -> list[int]:
         """Where the throwing joints stand among all joints."""
         return [self.joint_names.index(name) for name in self.joints]
+
+    @functools.cached_property
+    def commanded(self) -> list[int]:
+        """Where the joints stand that carry the tool, or mimic one that moves. No finger does."""
+        carrying = joints_above(self.model, self.model.body(TOOL).id)
+        return sorted({*carrying, *map(self.joint_names.index, self.followers)})
 
     @functools.cached_property
     def ranges(self) -> np.ndarray:

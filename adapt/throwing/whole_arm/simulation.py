@@ -49,8 +49,8 @@ class SimulatedArm:
             spec.delete(spec.joint(name))
         self.model, self._lead_s = spec.compile(), damping / stiffness
 
-    def play(self, motion: Motion) -> tuple[np.ndarray, np.ndarray]:
-        """The times (T,), and the joints' positions and speeds (2, T, J), under a command."""
+    def states(self, motion: Motion, times: np.ndarray) -> np.ndarray:
+        """(2, T, J) the joints' positions and speeds at `times` (T,), under a command."""
         config, spline = self.config, motion.spline
         t = np.arange(0, spline.duration_s + config.command_delay_s, config.timestep_s)
         states = (spline.basis(t - config.command_delay_s) @ motion.points)[:2]
@@ -59,12 +59,11 @@ class SimulatedArm:
             controls = states[0, :-1] + self._lead_s * states[1, 1:]
             played = rollout.rollout(self.model, mujoco.MjData(self.model), first, controls)[0]
             states[:, 1:] = played[0, :, 1:].reshape(len(controls), 2, -1).swapaxes(0, 1)
-        return t, states
+        return np.array([[np.interp(times, t, joint) for joint in part.T] for part in states]).mT
 
     def launches(self, motion: Motion, freed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The ball's position and velocity (N, 3), if it comes free at each of `freed` seconds."""
-        t, states = self.play(motion)
-        q, qd = (np.array([np.interp(freed, t, column) for column in part.T]).T for part in states)
+        q, qd = self.states(motion, freed)
         pose, velocity, _ = self.arm.chain.motion(q, qd, 0 * q)
         return pose.position, velocity
 

@@ -33,6 +33,7 @@ _RATE_SHARE, _TORQUE_SHARE, _POSITION_MARGIN = 0.99, 0.92, 0.02
 _SELF_M, _OUTSIDE_M, _BALL_M = 1.5 * CLEARANCE_M, 4 * CLEARANCE_M, 0.012
 _PULL = 2e-5  # m^2 for a change of the whole size of the limits
 _EXACT = 20  # how much more the middle of the window counts than the window
+_SETTLED_M = 2e-4
 _NUDGE = 1e-6
 
 
@@ -105,6 +106,7 @@ class Planner:
         anchor = points if anchor is None else anchor
         attempt = functools.partial(Attempt, self, task, servos, anchor, exact)
         best, damping = attempt(points), 1e-4 if exact else 1e-2
+        settled = (_EXACT * _SETTLED_M) ** 2 if exact else (3 * _SETTLED_M) ** 2
         for _ in range(steps if np.isfinite(best.cost) else 0):
             step, hoped = self._step(best, bounds, damping)
             tried = attempt(best.points + step)
@@ -115,7 +117,7 @@ class Planner:
             else:
                 damping = 8 * max(damping, 1e-4)
             # Settled, if what the step itself added to the cost no longer matters.
-            if abs(tried.cost - hoped) < 4e-7 + 0.02 * hoped * exact and damping < 1e-3:
+            if abs(tried.cost - hoped) < settled + 0.02 * hoped * exact and damping < 1e-3:
                 break
         return best
 
