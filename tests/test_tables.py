@@ -99,6 +99,7 @@ def test_a_sentence_in_a_comment_names_nothing(read):
 
 def test_units_stay_with_their_names_between_spaces(read):
     assert read("time [s] x (m)\n0 1\n1 2\n").names == ["time [s]", "x (m)"]
+    assert read('"a x (m) b" y\n0 1\n1 2\n').names == ["a x (m) b", "y"]
 
 
 def test_an_unnamed_index_column_is_kept(read):
@@ -263,6 +264,13 @@ def test_workbooks_that_are_refused(tmp_path, sheets, message):
         read_table(workbook(tmp_path / "a.xlsx", *sheets))
 
 
-def test_a_row_of_units_joins_the_names(tmp_path):
-    (tmp_path / "t.csv").write_text(f"{HEADER}\nms,-,[cm]\n{BODY}")
-    assert list(read_table(tmp_path / "t.csv").names) == ["time [ms]", "x", "y [cm]"]
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_a_row_of_units_joins_the_names(read, spelling):
+    table = read(SPELLINGS[spelling](f"{HEADER}\nms,-,[cm]\n{BODY}"))
+    assert (table.names, table.values.tolist()) == (["time [ms]", "x", "y [cm]"], VALUES)
+
+
+def test_a_file_of_only_a_byte_order_mark_is_refused_without_a_log_line(read, caplog):
+    with pytest.raises(SimadaptError, match="no rows of data"):
+        read("\ufeff")
+    assert not caplog.records

@@ -1,7 +1,7 @@
 """From a file to text, within limits on its size. A workbook becomes tab-separated text."""
 
-import codecs
 import io
+import logging
 import re
 import zipfile
 from datetime import timedelta
@@ -18,6 +18,8 @@ MAX_CELLS = 16_000_000
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
 
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # It warns of a file that holds no text.
+
 
 def check_size(path: Path, rows: int, columns: int) -> None:
     """Refuse a table that is too wide, or that would be too large with its short rows filled."""
@@ -29,11 +31,7 @@ def check_size(path: Path, rows: int, columns: int) -> None:
 
 def read_text(path: Path) -> str:
     """The text of a file of up to `MAX_BYTES`, with every kind of line end as a newline."""
-    content = _read_bytes(path)
-    if not content.strip(codecs.BOM_UTF8 + codecs.BOM_UTF16):
-        return ""  # The decoder logs a warning when there is no text.
-    encodings = ["utf-8", "windows-1252", "latin-1"]  # After a byte-order mark, which decides.
-    text = UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
+    text = UnicodeDammit(_read_bytes(path), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
     if "\0" in text:
         raise SimadaptError(f"{path} is not a text table: save it as CSV")
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,7 +1,12 @@
-"""Where a table's data starts, and which line above it, if any, names the columns."""
+"""Where a table's data starts, and which line above it, if any, names the columns.
+
+A sniffer, such as DuckDB's, decides by widths and types alone. It takes a padded title or a first
+row with one bad cell for the header, and skips a header that is narrower than the data.
+"""
 
 import re
 from collections import Counter
+from itertools import takewhile
 from pathlib import Path
 
 from adapt.errors import SimadaptError
@@ -15,7 +20,6 @@ TIME_NAME = re.compile(
     re.IGNORECASE,
 )
 """Matches the name of a column of times, with any `unit` that it gives."""
-_UNIT = re.compile(r"[(\[].*[)\]]")
 _UNIT_CELL = re.compile(r"[(\[].*[)\]]|-?|(?:[cm]?m|in|ft|[mun]?s|rad|deg|°)(?:/s(?:\^?2)?)?")
 _SYMBOL = re.compile(r"[^\W\d]{0,2}|\S*[\d_]\S*")
 
@@ -28,38 +32,23 @@ def split_header(
     widths = [len(cells) for cells in sample if count_numbers(cells)] or [len(sample[-1])]
     width = Counter(reversed(widths)).most_common(1)[0][0]
 
-    above = []
-    for row in rows[:MAX_PREAMBLE_ROWS]:
-        if _is_data(row.cells, width):
-            break
-        above.append(Row(row.line, _join_units(row.cells) if separator == " " else row.cells))
+    above = list(takewhile(lambda row: not _is_data(row.cells, width), rows[:MAX_PREAMBLE_ROWS]))
     if len(above) == MAX_PREAMBLE_ROWS and not any(count_numbers(row.cells) for row in above):
         raise SimadaptError(f"{path} has no numbers in its first {MAX_PREAMBLE_ROWS} rows")
     filled = max(_filled(cells) for cells in sample if len(cells) == width)
     candidates = [row for row in above if _may_name(row.cells, width, filled, separator)]
     if candidates:
-        header = _choose(
-            path, [row for row in candidates if not _is_units(row)] or candidates, width
-        )
-        below = [row for row in rows if row.line > header.line]
-        if below and _is_units(below[0]):
-            units = [cell.strip("()[]-") for cell in below[0].cells] + [""] * len(header.cells)
-            names = [
-                f"{n} [{unit}]" if unit else n for n, unit in zip(header.cells, units, strict=False)
-            ]
-            return Row(header.line, names), below[1:]
-        return header, below
+        names = [row for row in candidates if not _is_units(row)] or candidates
+        header = _choose(path, names, width)
+        body = rows[rows.index(header) + 1 :]
+        if body and _is_units(body[0]):
+            for k, cell in enumerate(body.pop(0).cells[: len(header.cells)]):
+                header.cells[k] += f" [{unit}]" if (unit := cell.strip("()[]-")) else ""
+        return header, body
 
     # A first row with one bad cell is data, to be reported, and not a title to be skipped.
-    start = next(
-        (
-            k
-            for k, row in enumerate(above)
-            if len(row.cells) == width and 2 * count_numbers(row.cells) >= width
-        ),
-        len(above),
-    )
-    body = rows[start:]
+    half = (len(row.cells) == width <= 2 * count_numbers(row.cells) for row in above)
+    body = rows[[*half, True].index(True) :]
     if not body:
         return None, []
     under_one_name = separator == "," and width == 2 and above and _filled(above[-1].cells) == 1
@@ -126,24 +115,13 @@ def _names_time(cells: list[str]) -> bool:
     return any(TIME_NAME.fullmatch(cell) and not cell.lower().startswith("sec") for cell in cells)
 
 
-def _join_units(words: list[str]) -> list[str]:
-    """Between spaces, `time [s]` is one name."""
-    names = words[:1]
-    for word in words[1:]:
-        if _UNIT.fullmatch(word) and not _UNIT.fullmatch(names[-1]):
-            names[-1] += f" {word}"
-        else:
-            names.append(word)
-    return names
-
-
 def _commented(lines: list[str], first_line: int, width: int, separator: str) -> Row | None:
     """NumPy, ROS and gnuplot put the names in a comment. A sentence there names nothing."""
     comment = re.match(r'\s*("?)[#%]+ *(.{1,100000})$', lines[first_line - 2])
     if first_line == 1 or comment is None:
         return None
     for each in (separator, " "):
-        cells = _join_units(split_line(comment[1] + comment[2], each))
+        cells = split_line(comment[1] + comment[2], each)
         symbols = all(_SYMBOL.fullmatch(cell) for cell in cells)
         if len(cells) == width and not count_numbers(cells) and (symbols or _names_time(cells)):
             return Row(first_line - 1, cells)

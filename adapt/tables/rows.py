@@ -2,10 +2,10 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from statistics import median_high
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from adapt.errors import SimadaptError
 from adapt.tables.files import MAX_COLUMNS, check_size
@@ -17,6 +17,7 @@ MAX_LINE = 100 * MAX_COLUMNS  # Characters. Longer lines are refused before they
 _MARK = r"(?:#(?!N/A|[A-Z/0]+[!?])|%|//|```)"
 COMMENT = re.compile(rf"[ \t]*\"?{_MARK}")
 _REMARK = re.compile(rf"^([-\u2212+\d \t.,;eE]*\d) +{_MARK} .*", re.MULTILINE)
+_QUOTED_OR_WITH_UNIT = re.compile(r'"([^"]*)"|(?<!\S)([^\W\d][^\s"]*+ ++[(\[][^\s"]*[)\]])(?!\S)')
 _SCRAP = re.compile(r"\d*[ \t;][-+\d \t;]*")  # What is left of 1,5 2,5 cut at its commas.
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,.'\u2019\xa0\u202f])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
 
@@ -63,7 +64,7 @@ def split_lines(path: Path, text: str) -> list[str]:
 def find_separator(lines: list[str]) -> str:
     """The separator that lays bare the most numbers in a typical row, and leaves no scraps.
 
-    `csv.Sniffer` will not do: it takes the decimal commas of `0,5;1,5` for separators.
+    The sniffers of `csv` and DuckDB take the decimal commas of `0,5;1,5` for separators.
     """
     sample = [each for each in lines[-500:] if each.strip(SEPARATORS) and not COMMENT.match(each)]
 
@@ -83,10 +84,7 @@ def split_rows(path: Path, lines: list[str], separator: str) -> tuple[list[Row],
     """The rows that hold something, and the lines of the empty ones. Comments are neither."""
     rows: list[Row] = []
     blank, end = [], 0
-    content = ("" if COMMENT.match(line) else line for line in lines)
-    reader = csv.reader(
-        _prepared(content, separator), delimiter=separator, skipinitialspace=True, strict=True
-    )
+    reader = _reader(("" if COMMENT.match(line) else line for line in lines), separator, True)
     try:
         for cells in reader:
             check_size(path, len(rows), len(cells))
@@ -104,10 +102,12 @@ def split_rows(path: Path, lines: list[str], separator: str) -> tuple[list[Row],
 
 def split_line(line: str, separator: str) -> list[str]:
     """The stripped cells of one line."""
-    reader = csv.reader(_prepared([line], separator), delimiter=separator, skipinitialspace=True)
-    return [cell.strip() for cell in next(reader)]
+    return [cell.strip() for cell in next(_reader([line], separator, False))]
 
 
-def _prepared(lines: Iterable[str], separator: str) -> Iterator[str]:
-    for line in lines:
-        yield (line.replace("\t", " ").strip() if separator == " " else line.rstrip(" ")) + "\n"
+def _reader(lines: Iterable[str], separator: str, strict: bool) -> Any:
+    if separator == " ":  # Between spaces, `time [s]` is one cell.
+        lines = (line.replace("\t", " ").strip() for line in lines)
+        lines = (_QUOTED_OR_WITH_UNIT.sub(r'"\1\2"', line) for line in lines)
+    lines = (line.rstrip(" ") + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
