@@ -31,6 +31,7 @@ class Manipulator:
         tool_m: how far beyond the site the tool point is. By default it is at the fingertips
             where the model has fingers, and `GRIPPER_M` beyond the site where it has none.
         turn: how far the model's frame is turned about z in the frame to work in, in radians.
+        height_m: how far the model's origin is above the floor.
 
     Attributes:
         spec, model: the arm alone with a floor, its J joints, and sites `flange` and `tool`.
@@ -44,7 +45,12 @@ class Manipulator:
     """How far apart its own links must stay."""
 
     def __init__(
-        self, file: ModelFile, site: str | None = None, tool_m: float | None = None, turn: float = 0
+        self,
+        file: ModelFile,
+        site: str | None = None,
+        tool_m: float | None = None,
+        turn: float = 0,
+        height_m: float = 0,
     ) -> None:
         source, data = file.model, posed(file, {})
         flange = frame(source, data, site) if site else _flange(source, data)
@@ -72,6 +78,8 @@ class Manipulator:
             place = copy.place(flange.body, flange.position + beyond_m * flange.rotation[:, 2])
             copy.bodies[flange.body].add_site(name=name, pos=place, quat=axes, group=_HIDDEN)
         _add_appearance(copy)
+        for body in copy.spec.worldbody.bodies:
+            body.pos[2] += height_m
         self.spec, self.model = copy.spec, copy.spec.compile()
         self.hand = [copy.bodies[body].id for body in below if has_fingers]
         self._data = mujoco.MjData(self.model)

@@ -28,6 +28,7 @@ class ArmConfig:
         site: the site, body or link that holds the tool; by default the flange.
         limits: a built-in name, such as `panda`, or a MoveIt `joint_limits.yaml`.
         turn_deg: how far the model's frame is turned about z in the frame of the camera's pose.
+        height_m: how far the model's origin is above the support plane, as on a mounting plate.
     """
 
     a: list[float] = field(default_factory=lambda: list(_UR5_A))
@@ -38,6 +39,7 @@ class ArmConfig:
     site: str | None = None
     limits: str | None = None
     turn_deg: float = 0.0
+    height_m: float = 0.0
 
     def __post_init__(self) -> None:
         if not (len(self.a) == len(self.d) == 6 and max(self.a[1:3]) < 0):
@@ -49,14 +51,16 @@ class ArmConfig:
         check_range("arm.tool_m", self.tool_m or 0, 0, 1)
         check_range("arm.speed_limit_rad_s", self.speed_limit_rad_s, 1e-3, 10)
         check_range("arm.turn_deg", self.turn_deg, -360, 360)
+        check_range("arm.height_m", self.height_m, -1, 2)
 
     def load(self) -> Manipulator:
         """The arm. It is read once, and shared by all who ask for the same."""
         source = self.model or (tuple(self.a), tuple(self.d))
         files = [Path(name) for name in (self.model, self.limits) if name]
         edited = tuple(file.stat().st_mtime_ns for file in files if file.is_file())
+        mount = math.radians(self.turn_deg), self.height_m
         try:
-            return _load(source, self.site, self.tool_m, self.limits, self.turn_deg, edited)
+            return _load(source, self.site, self.tool_m, self.limits, mount, edited)
         except SimadaptError as error:  # adapt.arms names the keys as throwing has them
             raise SimadaptError(str(error).replace("robot.", "arm.", 1)) from error
 
@@ -67,7 +71,7 @@ def _load(
     site: str | None,
     tool_m: float | None,
     limits: str | None,
-    turn_deg: float,
+    mount: tuple[float, float],
     _edited: tuple,
 ) -> Manipulator:
     from adapt.arms.model_file import narrow, read_model
@@ -85,4 +89,4 @@ def _load(
                 raise SimadaptError(f"robot.limits: {error}") from error
             own = file.ratings.setdefault(name, {})
             own["speed"] = min(own.get("speed", math.inf), rating.get("speed", math.inf))
-    return Manipulator(file, site, tool_m, math.radians(turn_deg))
+    return Manipulator(file, site, tool_m, *mount)

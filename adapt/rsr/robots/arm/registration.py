@@ -32,11 +32,13 @@ class Fit:
         pose: (4, 4) camera-to-robot.
         residual_m: the typical distance of the arm's points from its model.
         covariance: (6, 6) of a turn about the robot's origin, in radians, and a shift.
+        level_m: the z of the plane.
     """
 
     pose: np.ndarray
     residual_m: float
     covariance: np.ndarray
+    level_m: float
 
     def uncertainty_m(self, places: np.ndarray) -> float:
         """The largest standard deviation with which the pose locates any of (N, 3) `places`."""
@@ -99,7 +101,7 @@ def register(
         step, change = -np.linalg.solve(information, gradient), np.eye(4)
         change[:3] = np.column_stack([Rotation.from_rotvec(step[:3]).as_matrix(), step[3:]])
         pose, moved = change @ pose, moved + step
-    return Fit(pose, _spread(errors), np.linalg.inv(information))
+    return Fit(pose, _spread(errors), np.linalg.inv(information), level_m)
 
 
 def compare(
