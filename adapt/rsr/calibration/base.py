@@ -1,6 +1,7 @@
-"""Calibrate by a base, which drives to and fro on lines through its start and turns on the spot."""
+"""Calibrate by a base, which drives to and fro on straight lines and turns on the spot."""
 
 import math
+from copy import replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -15,12 +16,14 @@ from adapt.rsr.task import Task
 
 _LIMITS = np.array([0.1, 0.7])  # m/s and rad/s
 _NUDGE_M = 0.8 * CELL_M
-_STEP_M, _REACH_M = 0.08, 0.65
+_STEP_M, _REACH_M = 0.1, 0.75
 _ROOM_M = 0.08
 _CLEAR_AT_START_M = 0.1
 _GOOD = 0.005, 0.25
 _ENOUGH = 0.01, 0.5
-_MOST_LINES = 5
+_MOST_LINES = 7
+_FIRST_TURNS = np.radians([30, -30, 60, -60, 90])
+_LATER_TURNS = np.radians([180, 150, 210, 120, 240, 90])
 
 
 def calibrate_base(stepper: Stepper, task: Task, config: DriveConfig) -> Calibration:
@@ -33,13 +36,12 @@ def calibrate_base(stepper: Stepper, task: Task, config: DriveConfig) -> Calibra
     limits = np.minimum(_LIMITS, [config.base.speed_limit_m_s, config.base.turn_limit_rad_s])
     base = _Base(stepper, task.agent_radius_m, limits)
     base.run_line()
-    # Only a turn tells the middle of the axle from the middle of what the camera sees.
-    base.turn_by(2 * math.pi)
+    # Turns tell the middle of the axle from that of the top, and the odometry's errors apart.
     for line in range(1, _MOST_LINES):
-        if base.calibration().is_within(*_GOOD):
-            break
-        base.turn_by(base.roomiest_turn(1 if line % 2 else -1))
+        base.turn_to_roomiest(_FIRST_TURNS if line == 1 else _LATER_TURNS)
         base.run_line()
+        if line > 1 and base.calibration().is_within(*_GOOD):
+            break
     advice = "put the base in the open, nearer to the camera, on a floor where its wheels grip"
     return base.calibration().checked(*_ENOUGH, advice)
 
@@ -75,34 +77,39 @@ class _Base:
         floor.vouch_for(self._first.middle, self._first.radius_m + _CLEAR_AT_START_M)
         self._seen = [self._first.middle, self._thing.middle]
         self._fit: PathFit = fit_path(np.array(self._odometry), np.array(self._seen))
-        self._along_m = _NUDGE_M
+        self._areas = [self._first.area_m2, self._thing.area_m2]
 
     def run_line(self) -> None:
-        """Forwards and then backwards as far as there is room, and back to the start."""
-        for sign in 1, -1:
-            while sign * self._along_m < _REACH_M and self._advance(sign * _STEP_M):
-                pass
-        while abs(self._along_m) > 0.02:  # in other steps, to stop at other places
-            if not self._advance(-np.clip(self._along_m, -0.87 * _STEP_M, 0.87 * _STEP_M)):
+        """To either end of the room that there is, the camera's end first, and to the middle."""
+        ahead = np.exp(1j * self._fit.headings[-1])
+        to_camera = complex(*self._stepper.camera.position[:2]) - self._thing.middle
+        # Driving that way shows the floor that the base has hidden.
+        first, along_m, ends = np.copysign(1, (to_camera / ahead).real), 0.0, []
+        for step_m in first * _STEP_M, -0.9 * first * _STEP_M:  # to stop at other places
+            while along_m * np.sign(step_m) < _REACH_M and self._advance(step_m):
+                along_m += step_m
+            ends.append(along_m)
+        while abs(left_m := np.mean(ends) - along_m) > 0.03:
+            if not self._advance(step_m := float(np.clip(left_m, -_STEP_M, _STEP_M))):
                 break
+            along_m += step_m
 
-    def turn_by(self, angle: float) -> None:
-        """On the spot, with a look at every sixth of a turn."""
-        count = math.ceil(abs(angle) / (math.pi / 3) - 1e-6)
-        for _ in range(count):
-            if not self._floor.allows(self._thing, 0, _ROOM_M / 2):
-                raise Halt("the base has no room to turn: put it farther from other things")
-            self._follow(0, angle / count)
-
-    def roomiest_turn(self, side: int) -> float:
-        """To this `side`, the turn after which the longest line is free."""
+    def turn_to_roomiest(self, turns: np.ndarray) -> None:
+        """On the spot, by the first of `turns`, in radians, after which the longest line is free."""
 
         def length(turn: float) -> int:
             way = np.exp(1j * (self._fit.headings[-1] + turn))
             moves = np.outer(np.arange(_STEP_M, _REACH_M, _STEP_M), [way, -way]).ravel()
             return sum(self._floor.allows(self._thing, move, _ROOM_M) for move in moves)
 
-        return max(side * np.radians(np.arange(30, 180, 30)), key=length)
+        angle = max(turns, key=length)
+        # The first turn is in short steps, since it is not yet known where the axle is.
+        count = math.ceil(abs(angle) / (0.3 if turns is _FIRST_TURNS else 1))
+        for _ in range(count):
+            swing_m = self._fit.offset_m * abs(angle) / count
+            if not self._floor.allows(self._thing, 0, CELL_M + swing_m):
+                raise Halt("the base has no room to turn: put it farther from other things")
+            self._follow(0, angle / count)
 
     def calibration(self) -> Calibration:
         """What the stops so far give."""
@@ -135,26 +142,23 @@ class _Base:
         if not self._floor.allows(self._thing, move, _ROOM_M):
             return False
         if self._follow(distance_m, 0):
-            self._along_m += distance_m
             return True
-        if not self._follow(-distance_m, 0):
+        if not (self._follow(-distance_m, 0) or np.isfinite(self._seen[-4:]).any()):
             raise Halt("the camera has lost the base: keep its view clear, and all else still")
         return False
 
     def _follow(self, distance_m: float, turn: float) -> bool:
         """Move, and say whether the whole top of the base is seen where it should then be."""
-        first, expected = self._first, self._thing.middle
-        if np.isnan(self._seen[-1]):
-            expected = self._fit.tops[-1]
-        expected += distance_m * np.exp(1j * self._fit.headings[-1])
+        expected = self._thing.middle + distance_m * np.exp(1j * self._fit.headings[-1])
         self._floor.update(self._drive(distance_m, turn).depth)
         near: list[Thing] = [
             thing
-            for thing in self._floor.things(self._radius_m, first.top_m)
+            for thing in self._floor.things(self._radius_m, self._first.top_m)
             if abs(thing.middle - expected) < (self._radius_m if turn else _STEP_M / 2)
-            and abs(thing.area_m2 / first.area_m2 - 1) < 0.15
+            and abs(thing.area_m2 / np.median(self._areas) - 1) < 0.15
         ]
-        self._thing = near[0] if near else self._thing
+        self._thing = near[0] if near else replace(self._thing, middle=expected)
+        self._areas += [thing.area_m2 for thing in near]
         self._seen.append(near[0].middle if near else complex(np.nan))
         self._fit = fit_path(np.array(self._odometry), np.array(self._seen))
         return bool(near)

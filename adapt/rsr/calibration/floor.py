@@ -22,14 +22,12 @@ class Thing:
         middle, area_m2: of its top, which looks the same from every side.
         top_m: the height of that top.
         radius_m: how far it reaches from `middle`.
-        cells: which cells of the map it stands on.
     """
 
     middle: complex
     area_m2: float
     top_m: float
     radius_m: float
-    cells: np.ndarray
 
 
 class Floor:
@@ -47,7 +45,7 @@ class Floor:
         self._pixels, self._in_view = camera.pixel_indices(
             np.pad(centers, ((0, 0), (0, 0), (0, 1)))
         )
-        self._free = np.zeros(self._grid.shape, bool)
+        self._free, self._standing = np.zeros((2, *self._grid.shape), bool)
         self.update(depth)
 
     def update(self, depth: np.ndarray) -> None:
@@ -58,7 +56,10 @@ class Floor:
         smooth = cv2.blur(heights, (3, 3)) / share.clip(0.01)
         # The mean of nine pixels shows a low thing that the noise of one would hide.
         self._raised = np.minimum(heights, smooth) > max(_LOWEST_M, 1.7 * self._noise_m)
-        self._standing = self._grid.height_map(points[self._raised]) > 0
+        tops = self._grid.height_map(points[self._raised])
+        # Noise may raise a cell a little in one still, but seldom in two.
+        self._solid = (tops > 5 * self._noise_m) | ((tops > 0) & self._standing)
+        self._standing = tops > 0
         level = (np.abs(smooth) < max(_LOWEST_M, 1.7 * self._noise_m)) & (share > 0.5)
         self._free |= level.take(self._pixels) & self._in_view
         self._free &= (share > 0.2).take(self._pixels)  # a dark thing gives no depth
@@ -72,7 +73,7 @@ class Floor:
         rows, columns, inside = self._grid.cells(points)
         owners = labels[rows, columns] * inside
         found = (
-            self._thing(points[owners == label], rays[owners == label], labels == label, top_m)
+            self._thing(points[owners == label], rays[owners == label], top_m)
             for label in np.flatnonzero(sized[1:]) + 1
         )
         return [thing for thing in found if thing.area_m2 > radius_m**2 / 4]
@@ -90,17 +91,19 @@ class Floor:
         along = (offsets * np.conj(move)).real / (abs(move) ** 2 + 1e-12)
         gaps = np.abs(offsets - along.clip(0, 1) * move) - base.radius_m
         ahead = (along > 0) | (move == 0)
-        unknown = ~self._free & (gaps < CELL_M / 2) & (np.abs(offsets) > base.radius_m)
-        return not ((unknown | (self._standing & (gaps < room_m))) & ahead & ~base.cells).any()
+        beyond_m = np.abs(offsets) - base.radius_m
+        unknown = ~self._free & (gaps < CELL_M / 2) & (beyond_m > CELL_M / 2)
+        return not ((unknown | (self._solid & (gaps < room_m) & (beyond_m > CELL_M))) & ahead).any()
 
-    def _thing(
-        self, points: np.ndarray, rays: np.ndarray, cells: np.ndarray, top_m: float | None
-    ) -> Thing:
+    def _thing(self, points: np.ndarray, rays: np.ndarray, top_m: float | None) -> Thing:
         heights, slab_m = points[:, 2], max(0.01, 2.5 * self._noise_m)
         if top_m is None:
             levels = np.percentile(heights, np.arange(50, 100, 2))
-            top_m = levels[(np.abs(heights - levels[:, None]) < slab_m).sum(1).argmax()]
-            top_m = float(np.median(heights[np.abs(heights - top_m) < slab_m]))
+            counts = (np.abs(heights - levels[:, None]) < slab_m).sum(1)
+            # The highest large surface, since a lower one is partly hidden by it.
+            top_m = float(levels[counts > 0.4 * counts.max()][-1])
+            for _ in range(3):
+                top_m = float(np.median(heights[np.abs(heights - top_m) < slab_m]))
         # The slab about the top also takes in the side that faces the camera. The slab under it
         # holds as much of that side and nothing else, so it is counted against the first.
         below = (top_m - heights) / min(slab_m, top_m / 3)
@@ -110,4 +113,4 @@ class Floor:
         places = points[:, :2] @ [1, 1j]
         middle = complex(areas @ places / max(areas.sum(), 1e-9))
         radius_m = float(np.percentile(np.abs(places - middle), 99))
-        return Thing(middle, float(areas.sum()), top_m, radius_m, cells)
+        return Thing(middle, float(areas.sum()), top_m, radius_m)

@@ -22,6 +22,7 @@ class PathFit:
     Attributes:
         start, headings: its first place, and its heading at each of N stops, in radians.
         tops: (N,) where the middle of its top should have been seen.
+        offset_m: how far that is from the middle of its axle.
         residual_m: the root mean square of the distances from where it was.
         covariance: (3, 3) of the first place and heading.
     """
@@ -29,6 +30,7 @@ class PathFit:
     start: complex
     headings: np.ndarray
     tops: np.ndarray
+    offset_m: float
     residual_m: float
     covariance: np.ndarray
 
@@ -61,4 +63,5 @@ def fit_path(odometry: np.ndarray, seen: np.ndarray) -> PathFit:
         scatter_m = max(_LEAST_SCATTER_M, np.sqrt((errors**2).sum() / max(2 * known.sum() - 8, 1)))
     covariance = np.linalg.inv(found.jac.T @ found.jac)[:3, :3] * max(1, scatter_m / used_m) ** 2
     tops, headings = path(x)
-    return PathFit(complex(*x[:2]), headings, tops, float(np.sqrt((errors**2).mean())), covariance)
+    residual_m = float(np.sqrt((errors**2).mean()))
+    return PathFit(complex(*x[:2]), headings, tops, abs(complex(*x[6:])), residual_m, covariance)

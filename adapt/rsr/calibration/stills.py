@@ -7,7 +7,6 @@ import numpy as np
 
 from adapt.cameras.camera import measured
 from adapt.errors import SimadaptError
-from adapt.rsr.camera import Frame
 from adapt.rsr.perception.denoising import despeckle
 from adapt.rsr.perception.support import find_support
 from adapt.rsr.robots import Reading, Robot

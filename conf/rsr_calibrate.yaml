@@ -1,0 +1,5 @@
+defaults:
+  - rsr_calibrate_schema
+  - task: navigation
+  - robot: ros
+  - _self_
