@@ -95,7 +95,7 @@ class _Base:
             along_m += step_m
 
     def turn_to_roomiest(self, turns: np.ndarray) -> None:
-        """On the spot, by the first of `turns`, in radians, after which the longest line is free."""
+        """On the spot, by the first of `turns`, in radians, that frees the longest line."""
 
         def length(turn: float) -> int:
             way = np.exp(1j * (self._fit.headings[-1] + turn))

@@ -40,7 +40,7 @@ class Calibration:
         """Itself, if it `is_within` these bounds. Otherwise it raises `Halt`, with the `advice`."""
         if not self.is_within(position_m, angle_deg):
             raise Halt(
-                f"this motion fixes the camera's pose only to {2000 * self.position_error_m:.0f} mm "
+                f"this motion fixes the pose only to {2000 * self.position_error_m:.0f} mm "
                 f"and {2 * self.angle_error_deg:.2f} degrees, with a residual of "
                 f"{1000 * self.residual_m:.1f} mm: {advice}"
             )

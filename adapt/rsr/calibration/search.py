@@ -74,7 +74,8 @@ def _placements(model: np.ndarray, points: np.ndarray) -> list[np.ndarray]:
 
 def _voxels(points: np.ndarray) -> np.ndarray:
     """Which voxels about the origin hold any of (N, 3) `points`, leaving out the plane's."""
-    index = (points[:, [2, 0, 1]] // _VOXEL_M).astype(int) + [-1, _SHAPE[1] // 2, _SHAPE[2] // 2]
+    index = (points[:, [2, 0, 1]] // _VOXEL_M).astype(int)
+    index += -1, _SHAPE[1] // 2, _SHAPE[2] // 2
     voxels = np.zeros(_SHAPE, np.float32)
     voxels[*index[((index >= 0) & (index < _SHAPE)).all(1)].T] = 1
     return voxels

@@ -76,7 +76,7 @@ def test_moves_are_made_exactly_with_the_tool_down_and_within_the_speeds(arm):
 
 
 def test_a_post_that_only_the_forearm_would_hit_is_not_touched(arm):
-    spec, top = arm.spec.copy(), np.array([0.27, 0.13, 0.9])
+    spec, top = arm.spec.copy(), np.array([0.38, 0.1, 0.9])
     post = spec.worldbody.add_geom(
         type=mujoco.mjtGeom.mjGEOM_BOX, size=[0.02, 0.02, 0.45], pos=top * [1, 1, 0.5]
     )
