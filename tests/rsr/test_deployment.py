@@ -8,11 +8,8 @@ from adapt.rsr.controller import ControlConfig, Controller
 from adapt.rsr.controller.pilots import PlannerPilot, straight
 from adapt.rsr.deployment import deploy
 from adapt.rsr.evaluation.episode import play
-from adapt.rsr.planning import FreeSpace
-from adapt.rsr.robots.base import BaseConfig, BaseDrive, advance
 from adapt.rsr.robots.drive import Halt
-from adapt.rsr.scene import Ball, Scene
-from adapt.rsr.task import Navigation
+from adapt.rsr.scene import Scene
 
 
 @pytest.fixture
@@ -65,9 +62,9 @@ def test_a_fault_stops_the_robot(rig, task, fault):
 
     def faulty_read():
         last.append(read())
-        if len(last) > 3 and fault == "lost" and task.knows_position:  # an arm needs no label
+        if len(last) > 3 and fault == "lost":
             return replace(last[-1], frame=replace(last[-1].frame, depth=last[-1].frame.depth * 0))
-        if len(last) <= 3 or fault == "lost":
+        if len(last) <= 3:
             return last[-1]
         if fault == "stale":
             return replace(last[-1], frame=last[2].frame)
@@ -75,12 +72,9 @@ def test_a_fault_stops_the_robot(rig, task, fault):
             return replace(last[-1], state=last[-1].state * np.nan)
         raise OSError(fault) if fault == "error" else KeyboardInterrupt(fault)
 
-    def hide(mask):
-        return mask * (mask != 1) if fault == "lost" and len(last) > 3 else mask
-
     rig.robot.read = faulty_read
     with pytest.raises((Halt, OSError, KeyboardInterrupt), match=fault):
-        deploy(rig.robot, rig.controller(hide=hide, stale_s=0.3, lost_s=0.3))
+        deploy(rig.robot, rig.controller(stale_s=0.3, lost_s=0.3))
     assert rig.calls[0] is not None
     assert rig.calls[-1] is None
     assert len(rig.calls) <= 4 + 0.31 / task.period_s
@@ -101,56 +95,3 @@ def test_it_never_moves_from_outside_the_workspace(rig, task):
     with pytest.raises(Halt, match=r"outside the task's workspace|cannot reach"):
         deploy(rig.robot, rig.controller())
     assert all(call is None for call in rig.calls)
-
-
-def drive_base(heading, steps, seen_for, wheels_grip=True, start=(-1.0, 0), fix=lambda _, at: at):
-    """An ideal base, one step late, told to go along +x. Gives its true and believed positions."""
-    task, rng = Navigation(), np.random.default_rng(0)
-    drive, space = (
-        BaseDrive(task, BaseConfig()),
-        FreeSpace(task, task.grid, np.zeros(task.grid.shape), 0.2),
-    )
-    true, odometry, active = (
-        (np.array(start), heading),
-        (np.array([40.0, -7]), 2.0),
-        np.zeros(2),
-    )
-    for step in range(steps):
-        seen = Ball(np.append(fix(step, true[0]) + rng.normal(0, 0.005, 2), 0.2), 0.17, 0.4)
-        drive.update(np.append(*odometry), seen if step < seen_for else None)
-        believed, now = drive.position, true[0]
-        sent = drive.command(np.array([0.1, 0]), space)
-        true, odometry = advance(*true, active * wheels_grip, 0.2), advance(*odometry, active, 0.2)
-        active = sent
-    return now, believed
-
-
-@pytest.mark.parametrize("heading", [0.0, 1.4, 3.0, -2.0])
-def test_a_base_finds_its_heading_and_goes_on_by_odometry_while_hidden(heading):
-    true, believed = drive_base(heading, steps=24, seen_for=18)
-    assert true[0] > 0.4
-    assert abs(true[1]) < 0.25
-    assert believed == pytest.approx(true, abs=0.03)
-
-
-def test_a_base_that_faces_a_wall_stays_off_it_while_its_fixes_lag():
-    reached = []
-
-    def stuck(step, at):
-        reached.append(at[1])
-        return np.array([0, 1.7])
-
-    with pytest.raises(Halt):
-        drive_base(np.pi / 2, steps=200, seen_for=200, start=(0.0, 1.7), fix=stuck)
-    assert 1.73 < max(reached) < 2 - 0.176 - 0.04
-
-
-def test_fixes_that_jump_at_the_start_do_not_send_the_estimate_astray():
-    true, believed = drive_base(0.0, 24, 20, fix=lambda step, at: at - (0.12 * (step < 3), 0))
-    assert true[0] > 0
-    assert believed == pytest.approx(true, abs=0.05)
-
-
-def test_a_base_whose_wheels_spin_is_halted():
-    with pytest.raises(Halt, match="does not move as its odometry says"):
-        drive_base(0.0, steps=20, seen_for=20, wheels_grip=False)

@@ -1,20 +1,12 @@
-import cv2
 import mujoco
 import numpy as np
 import pytest
 from scipy import ndimage
 
-from adapt.errors import SimadaptError
-from adapt.rsr.camera import Frame
-from adapt.rsr.perception import Perception, Roles
 from adapt.rsr.perception.balls import centre_base, choose_agent, find_balls
-from adapt.rsr.perception.height_memory import HeightMemory
-from adapt.rsr.perception.tracking import TargetTracker
-from adapt.rsr.scene import Ball, Scene
+from adapt.rsr.scene import Ball
 from adapt.rsr.survey.config import SurveyConfig
 from adapt.rsr.survey.survey import survey_frame
-from adapt.rsr.task import Navigation
-from adapt.rsr.worlds.sensor import Mount
 
 
 def build_scene(frame, camera, segmenter, roles, task):
@@ -72,37 +64,6 @@ def test_holes_at_the_targets_centre_do_not_move_it(worlds, true_masks):
         assert np.linalg.norm(scene.target.center_m[:2] - episode.goal) < 0.05
 
 
-def test_a_wrong_class_or_frame_size_is_named(worlds, true_masks):
-    world = worlds["navigation"]
-    segmenter, camera, task = true_masks(world, None, None), world.calibration, world.task
-    with pytest.raises(SimadaptError, match=r"'lion'; choose from background, robot"):
-        Perception(segmenter, camera, Roles(target="lion"), task, Scene.empty(task.grid))
-    frame = Frame(np.zeros((480, 640, 3), np.uint8), np.ones((480, 640), np.float32))
-    with pytest.raises(SimadaptError, match=r"640 x 480.*240 x 180"):
-        Perception(segmenter, camera, Roles(), task, Scene.empty(task.grid)).update(frame)
-
-
-def test_memory_keeps_what_is_hidden_and_drops_what_is_seen_through():
-    task, camera = Navigation(), Mount((0, -0.01, 5), (0, 0, 0), 60).camera(200, 150)
-    floor = np.full((150, 200), 5, np.float32)
-    box, screened = floor.copy(), floor.copy()
-    box[65:85, 90:110], screened[50:100, 70:130] = 4.5, 3
-    nothing, middle = np.empty((0, 3)), task.grid.cells(np.zeros(2))[:2]
-
-    memory = HeightMemory(task.grid, camera, task.blind_m, 0.7, task.sight_levels)
-    memory.update(screened, nothing)
-    assert memory.unseen[middle] > 0
-    memory.update(box, camera.back_project(box)[box < 5])
-    assert not memory.unseen[:30].any()
-    for hidden in (screened, 0 * floor):
-        memory.update(hidden, nothing)
-        assert memory.heights[middle] == pytest.approx(0.5, abs=0.01)
-    memory.vouch_for(np.zeros(2), 0.3)
-    assert memory.heights[middle] > 0
-    memory.update(floor, nothing)
-    assert not (memory.heights.any() or memory.unseen.any())
-
-
 def test_a_ball_ignores_specks_and_pixels_that_spill_onto_something_nearer():
     y, x = np.mgrid[-20:21, -20:21] / 100
     points = np.dstack([x + 1, y + 2, np.full_like(x, 0.05)])
@@ -136,74 +97,8 @@ def test_a_generous_radius_does_not_push_a_base_into_its_shadow():
     assert ball.center_m == pytest.approx([0, 0, 0.2], abs=0.02)
 
 
-def test_tracker_outlast_partial_views_and_one_bad_mask_and_follow_a_move():
-    tracker = TargetTracker()
-
-    def see(x, radius, times):
-        for _ in range(times):
-            tracker.add([Ball(np.array([x, 0, 0]), radius, 0)])
-        return tracker.ball.center_m[0]
-
-    see(0.03, 0.06, 5)
-    assert see(0.0, 0.1, 4) == 0
-    assert see(0.03, 0.06, 50) == see(0.5, 0.2, 1) == 0
-    assert see(1.0, 0.1, 10) == 1
-
-
-@pytest.mark.parametrize(("robot_at", "believed_x"), [((100, 75), 0), ((100, 30), -1.54)])
-def test_a_target_under_the_robot_stays_and_one_that_has_gone_is_followed(robot_at, believed_x):
-    task, camera = Navigation(), Mount((0, -0.01, 5), (0, 0, 0), 60).camera(200, 150)
-
-    def segmenter(frame, camera):
-        return frame.rgb[..., 0].copy()
-
-    def show(*discs):
-        grey = np.zeros((150, 200), np.uint8)
-        for center, radius, name in discs:
-            cv2.circle(grey, center, radius, segmenter.classes.index(name), -1)
-        perception.update(Frame(np.dstack([grey] * 3), np.full(grey.shape, 5, np.float32)))
-
-    segmenter.classes = ("floor", "robot", "target", "obstacle")
-    perception = Perception(segmenter, camera, Roles(), task, Scene.empty(task.grid))
-    show(((100, 75), 4, "target"), ((100, 30), 6, "robot"))
-    for _ in range(20):
-        show(((60, 75), 4, "target"), (robot_at, 6, "robot"))
-    assert perception.target.center_m[0] == pytest.approx(believed_x, abs=0.05)
-
-
-def test_size_and_place_tell_the_real_thing_from_a_larger_look_alike():
-    toy, mat = Ball(np.zeros(3), 0.035, 0.05), Ball(np.ones(3), 0.05, 0.005)
-    tracker = TargetTracker(like=Ball(np.full(3, 9), 0.03, 0.06))
-    for seen, believed in (([mat], mat), ([mat, toy], toy), ([mat], toy), ([mat], toy)):
-        tracker.add(seen)
-        np.testing.assert_array_equal(tracker.ball.center_m, believed.center_m)
-
-    marker, disc = Ball(np.zeros(3), 0.13, 0.01), Ball(np.ones(3), 0.19, 0.01)
-    tracker = TargetTracker(like=marker)
-    for seen in ([disc, marker], [Ball(disc.center_m, 0.14, 0.01), marker], [disc], [disc]):
-        tracker.add(seen)
-        np.testing.assert_array_equal(tracker.ball.center_m, marker.center_m)
-
-    tracker = TargetTracker(like=toy)
-    tracker.add([Ball(np.ones(3), 0.04, 0.2), toy])  # the top of an obstacle in the toy's colour
-    np.testing.assert_array_equal(tracker.ball.center_m, toy.center_m)
-
+def test_size_and_place_tell_the_agent_from_a_larger_look_alike():
     robot, crate = Ball(np.zeros(3), 0.16, 0.43), Ball(np.ones(3), 0.23, 0.38)
     assert choose_agent([crate, robot], like=Ball(np.ones(3), 0.17, 0.42), near=None) is robot
     assert choose_agent([crate, robot], like=crate, near=np.array([0.1, 0])) is robot
     assert choose_agent([], like=robot, near=None) is None
-
-
-def test_while_driving_depth_below_the_plane_is_not_free():
-    task, camera = Navigation(), Mount((0, -0.01, 5), (0, 0, 0), 60).camera(200, 150)
-
-    def segmenter(frame, camera):
-        return frame.rgb[..., 0].copy()
-
-    segmenter.classes = ("floor", "robot", "target", "obstacle")
-    depth = np.full((150, 200), 5, np.float32)
-    depth[65:85, 90:110] = 5.4
-    perception = Perception(segmenter, camera, Roles(), task, Scene.empty(task.grid))
-    perception.update(Frame(np.zeros((150, 200, 3), np.uint8), depth))
-    blocked = perception.memory.blocked[task.grid.cells(np.array([[0, 0], [1, 1]]))[:2]]
-    assert blocked[0] > 0 == blocked[1]

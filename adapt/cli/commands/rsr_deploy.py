@@ -1,17 +1,20 @@
 """Drive your own robot to its target with a trained policy.
 
-  policy=DIR       the `out` of `rsr run`; add segmenter=DIR if it has none
+  policy=DIR       the `out` of `rsr run`; segmenter=DIR gives it another segmenter
+  goal=[x,y]       a point, or a list of them, in place of a labelled target; [x,y,z] for an arm
+  start=[x,y]      roughly where a base with no label stands, if that is in doubt
+  pilot=policy     or planner
   robot=ros2       a ROS 2 base or arm; robot=ros for ROS 1; or robot=own robot._target_=my.Robot
   pose=FILE        for ROS: 4 x 4 camera-to-robot, such as the pose.txt of `rsr scene`
   robot.frame=     in place of pose=: TF's name of the scene's frame
-  agent=CLASS target=CLASS ignore=[CLASS,..]
+  agent=CLASS target=CLASS
   robot.rgb= robot.depth= robot.camera_info=   the camera's topics
   robot.odometry= robot.velocity=              a base's
   robot.joint_states= robot.trajectory=        an arm's
-  control.base.speed_limit_m_s=0.5  control.arm.speed_limit_rad_s=1  control.stale_s=0.5
+  control.base.speed_limit_m_s=0.5  control.arm.speed_limit_rad_s=1  control.wait_s=15
 
-Stale frames, a lost agent, an error and Ctrl-C all stop the robot first. The frames and the
-commands are logged either way.
+The robot keeps to space that is seen to be free, and waits while its way is blocked. A fault, an
+error and Ctrl-C all stop it first. The frames and the commands are logged either way.
 
   simadapt rsr deploy policy=nav robot=ros2 pose=my_scene/pose.txt out=first_drive
 """
@@ -48,6 +51,7 @@ class Config(LiveConfig, OwnNetwork):
     out: str | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if isinstance(self.robot, RosConfig) and bool(self.pose) == bool(self.robot.frame):
             raise SimadaptError(
                 "a ROS robot needs either pose=, such as the pose.txt of `rsr scene`, or "
@@ -69,7 +73,7 @@ def run(config: Config, out: Path) -> None:
             stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
         with connected(connect, task=policy.task, pose=pose, control=config.control) as robot:
             steps = run_episode(robot, policy, roles, config, out)
-    print(f"The robot reached the {roles.target} in {steps} steps.")
+    print(f"The robot reached the {'goal' if config.goal else roles.target} in {steps} steps.")
 
 
 @contextlib.contextmanager

@@ -88,7 +88,9 @@ class ImageController:
     ) -> None:
         self.task, self._driver, self._see = task, driver, see
         self._base, self._heading, self._sent = config.base, heading, np.zeros(2)
-        self._arm, self._resting = ArmDrive(task, config.arm), False
+        self._resting = False
+        if task.knows_position:
+            self._arm = ArmDrive(task, config.arm)
         self._workspace = FreeSpace(task, task.grid, np.zeros(task.grid.shape), task.agent_radius_m)
 
     def __call__(self, reading: Reading) -> Decision:

@@ -4,6 +4,7 @@ Others use `Controller`, its `ControlConfig` and the `Decision` that it gives. `
 ways of choosing a move.
 """
 
-from adapt.rsr.controller.controller import ControlConfig, Controller, Decision
+from adapt.rsr.controller.config import ControlConfig
+from adapt.rsr.controller.controller import Controller, Decision
 
 __all__ = ["ControlConfig", "Controller", "Decision"]

@@ -53,15 +53,17 @@ class PlannerPilot:
                 and (route is None or space.clearance(route[:-1]).min() < 0)
             )
         ):
-            self._planner = Planner(space, goal)
-            route = self._planner.route(position)
+            for cell_m in dict.fromkeys([space.coarse_m, space.grid.cell_m]):
+                self._planner = Planner(space, goal, cell_m=cell_m)
+                if (route := self._planner.route(position)) is not None:
+                    break
         if route is None:
             return None
         return waypoint(space, position, np.vstack([route[:-1], goal]), lookahead_m)
 
 
 class PolicyPilot:
-    """The policy drives. A planner may give it waypoints in place of the goal.
+    """The policy drives. A planner may give it waypoints, and steers if it stalls even so.
 
     Args:
         waypoints: `never`, `always`, or only once the policy has `stalled`.
@@ -74,12 +76,17 @@ class PolicyPilot:
         self._policy, self._may_plan = policy, waypoints != "never"
         self._guide = PlannerPilot() if waypoints == "always" else None
         self._path: list[np.ndarray] = []
-        self._stalls = self._last_stall = 0
+        self._stalls = self._last_stall = self._handed_over = 0
 
     @property
     def guided(self) -> bool:
         """Whether the planner has been called on."""
         return self._guide is not None
+
+    def hand_over(self) -> None:
+        """Let the planner steer for a while, if it may be called on at all."""
+        if self._may_plan:
+            self._guide, self._handed_over = self._guide or PlannerPilot(), _PATIENCE_STEPS
 
     def __call__(self, space: FreeSpace, position: np.ndarray, goal: np.ndarray) -> np.ndarray:
         task = space.task
@@ -87,6 +94,11 @@ class PolicyPilot:
         if self._may_plan and self._stalled(task.step_m, goal):
             self._stalls += self.guided
             self._guide, self._last_stall = self._guide or PlannerPilot(), len(self._path)
+            if self._stalls:
+                self.hand_over()
+        if self._guide and self._handed_over:
+            self._handed_over -= 1
+            return self._guide(space, position, goal)
         if self._guide:
             # Each further stall brings the waypoints nearer, and leaves less to go wrong.
             lookahead_m = max(task.view_m / 2 * 0.5**self._stalls, 1.5 * task.step_m)

@@ -9,6 +9,8 @@ from adapt.rsr.controller import Decision
 from adapt.rsr.robots import Reading, Robot
 from adapt.rsr.task import Task
 
+_MOST_HORIZONS = 10
+
 
 class Decider(Protocol):
     """Decides each step of one episode, as `Controller` does."""
@@ -25,19 +27,21 @@ def deploy(
 ) -> bool:
     """Run one episode, and say whether the robot believes it arrived within the task's horizon.
 
-    The robot is stopped before this returns, and before any exception or Ctrl-C leaves it.
+    Steps spent waiting do not count, up to ten horizons in all. The robot is stopped before this
+    returns, and before any exception or Ctrl-C leaves it.
 
     Args:
         controller: a new one for each episode.
         on_step: is shown each reading and its decision, once the command has been sent.
 
     Raises:
-        Halt: if frames went stale, the agent was lost, or the robot could not safely move.
+        Halt: if it was not safe to go on, or the target is gone.
     """
     # Threads gain little on networks this small, and stall for long when a core is busy.
     with threadpool_limits(1):
         try:
-            for _ in range(controller.task.horizon):
+            steps_left = controller.task.horizon
+            for _ in range(_MOST_HORIZONS * steps_left):
                 reading = robot.read()
                 decision = controller(reading)
                 if decision.command is None:
@@ -48,6 +52,8 @@ def deploy(
                     on_step(reading, decision)
                 if decision.arrived:
                     return True
+                if not (steps_left := steps_left - (not decision.waiting)):
+                    break
             return False
         finally:
             robot.stop()

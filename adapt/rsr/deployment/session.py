@@ -6,15 +6,17 @@ from collections.abc import Callable, Iterator
 from copy import replace
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from adapt.errors import SimadaptError
+import numpy as np
+
+from adapt.errors import SimadaptError, check_choice
 from adapt.rsr.controller import ControlConfig, Controller
+from adapt.rsr.controller.pilots import PlannerPilot
 from adapt.rsr.deployment.log import EpisodeLog
 from adapt.rsr.deployment.loop import deploy
 from adapt.rsr.perception import RoleConfig, Roles
-from adapt.rsr.perception.denoising import despeckle
-from adapt.rsr.perception.support import find_support
+from adapt.rsr.planning import ball_radius
 from adapt.rsr.robots import Robot
 from adapt.rsr.robots.arm import ArmConfig
 from adapt.rsr.robots.base import BaseConfig
@@ -24,9 +26,8 @@ from adapt.rsr.segmenters import NetworkFactory
 if TYPE_CHECKING:
     from adapt.rsr.learning.policy import Policy
 
-_MOST_TILT_DEG = 2.0
-_MOST_OFFSET = 0.03
-"""Of the support plane from z = 0, as a fraction of the camera's height."""
+PILOTS = ("policy", "planner")
+_MOST_GOALS = 1000
 
 
 def _gentle_control() -> ControlConfig:
@@ -39,13 +40,26 @@ class LiveConfig(RoleConfig):
 
     Attributes:
         segmenter: a folder that `rsr segmenter` wrote, in place of the policy's own.
+        pilot: what steers, the `policy` or the `planner`. Both have the same protections.
+        goal: a point in the scene's frame, or a list of them, in place of the labelled target.
+        start: roughly where a base with no label stands, as [x, y].
         check_pose: refuse to move if the first frame's support plane is not at z = 0.
     """
 
     policy: str = "???"
     segmenter: str | None = None
+    pilot: str = "policy"
+    goal: list[Any] | None = None
+    start: list[float] | None = None
     check_pose: bool = True
     control: ControlConfig = field(default_factory=_gentle_control)
+
+    def __post_init__(self) -> None:
+        check_choice("pilot", self.pilot, PILOTS)
+        if self.start is not None and not (len(self.start) == 2 and np.isfinite(self.start).all()):
+            raise SimadaptError(f"start must be [x,y] in metres, not {self.start}")
+        if self.goal is not None and self.target:
+            raise SimadaptError("give goal= or target=, not both")
 
 
 def load_policy(
@@ -58,22 +72,45 @@ def load_policy(
     policy = Policy.load(Path(config.policy), own_network, with_segmenter=not config.segmenter)
     folder = config.segmenter
     segmenter = FcnSegmenter.load(Path(folder), own_network) if folder else policy.segmenter
+    policy, has_goal = replace(policy, segmenter=segmenter), goals_of(config, policy) is not None
     if segmenter is None:
-        raise SimadaptError(
-            f"{config.policy} has no segmenter: give segmenter=, from `rsr segmenter`"
-        )
+        if not has_goal:
+            raise SimadaptError(
+                f"{config.policy} has no segmenter to find a target with: name a point with goal=, "
+                "or give segmenter=, from `rsr segmenter`"
+            )
+        return policy, Roles(None, None, [])
     balls = policy.scene.agent, policy.scene.target
     agent, target = (b.name if b and b.name in segmenter.classes else None for b in balls)
     named = RoleConfig(config.agent or agent, config.target or target, config.ignore)
     roles = named.roles(segmenter.classes)
-    classes = ", ".join(segmenter.classes[1:])
-    if not roles.agent or not roles.target:
-        raise SimadaptError(f"set {'target' if roles.agent else 'agent'}= to one of {classes}")
-    if not roles.obstacles:
+    if not (roles.target or has_goal):
+        classes = ", ".join(segmenter.classes[1:])
+        raise SimadaptError(f"set target= to one of {classes}, or name a point with goal=")
+    return policy, roles
+
+
+def goals_of(config: LiveConfig, policy: Policy) -> np.ndarray | None:
+    """The points of `config.goal`, (N, dims), if the policy's workspace holds them all."""
+    if config.goal is None:
+        return None
+    task, axes = policy.task, "xyz"[: policy.task.dims]
+    try:
+        goals = np.atleast_2d(np.array(config.goal, float))
+    except TypeError, ValueError:
+        goals = np.empty(0)
+    if goals.shape[1:] != (task.dims,) or len(goals) > _MOST_GOALS:
         raise SimadaptError(
-            f"none of the classes {classes} is an obstacle, so none would be avoided"
+            f"for {task.name}, goal must be [{','.join(axes)}] in metres, or a list of up to "
+            f"{_MOST_GOALS} such points"
         )
-    return replace(policy, segmenter=segmenter), roles
+    low, high = task.workspace(policy.scene.grid, ball_radius(policy.scene, task))
+    for goal in goals[~((goals >= low) & (goals <= high)).all(axis=1)]:
+        spans = (f"{a} from {b:.2f} to {c:.2f}" for a, b, c in zip(axes, low, high, strict=True))
+        raise SimadaptError(
+            f"the goal {goal.tolist()} is outside the workspace: {', '.join(spans)}"
+        )
+    return goals
 
 
 @contextlib.contextmanager
@@ -99,16 +136,17 @@ def connected(connect: Callable[..., Robot], **offered: object) -> Iterator[Robo
 def run_episode(robot: Robot, policy: Policy, roles: Roles, config: LiveConfig, out: Path) -> int:
     """Drive to the target, logging to ``out``; gives the steps taken, or raises `Halt`."""
     robot.stop()
-    frame, camera = robot.read().frame, robot.camera
-    if config.check_pose:
-        support = find_support(despeckle(frame.depth), camera, camera.camera_to_robot)
-        most_m = _MOST_OFFSET * abs(camera.position[2])
-        if support.tilt_deg > _MOST_TILT_DEG or abs(support.offset_m) > most_m:
-            raise Halt(
-                f"by the pose, the support plane is tilted {support.tilt_deg:.1f} degrees and lies "
-                f"at z = {support.offset_m:.3f} m, not 0; check it with `rsr scene`"
-            )
-    controller = Controller(policy, camera, roles, config.control)
+    robot.read()  # a robot may learn its calibration with its first frame
+    controller = Controller(
+        policy,
+        robot.camera,
+        roles,
+        config.control,
+        PlannerPilot() if config.pilot == "planner" else None,
+        goals=goals_of(config, policy),
+        start=None if config.start is None else np.array(config.start),
+        check_pose=config.check_pose,
+    )
     if not deploy(robot, controller, log := EpisodeLog(out, controller)):
         raise Halt(f"the robot did not reach the target in {log.steps} steps, and was stopped")
     return log.steps

@@ -8,7 +8,7 @@ import numpy as np
 from adapt.rsr.scene import Ball
 
 _FEWEST_PIXELS = 4
-_MOST_PARTS = 3
+_MOST_PARTS = 4
 _CELLS_A_RADIUS = 10
 _REACH = np.arange(-2 * _CELLS_A_RADIUS, 2 * _CELLS_A_RADIUS + 1) / _CELLS_A_RADIUS
 _DISC = 1 / (1 + np.exp((np.hypot(_REACH, _REACH[:, None]) - 1) / 0.08))  # soft, for the noise
@@ -26,14 +26,20 @@ def find_balls(points: np.ndarray, region: np.ndarray, flat_m: float, name: str 
         flat_m: an object taller than this has its lowest quarter left out, because the plane
             behind it shows through the edge of its mask.
     """
+    balls = (ball_of(points.reshape(-1, 3)[part], flat_m, name) for part in largest_parts(region))
+    return [ball for ball in balls if ball]
+
+
+def largest_parts(region: np.ndarray) -> list[np.ndarray]:
+    """The flat pixel indices of the few largest connected parts of a region, largest first."""
     x, y, width, height = cv2.boundingRect(region.view(np.uint8))
     if not width:
         return []
-    window = np.s_[y : y + height, x : x + width]
-    _, labels = cv2.connectedComponents(region[window].astype(np.uint8))
-    largest = 1 + np.argsort(-np.bincount(labels.ravel())[1:], kind="stable")[:_MOST_PARTS]
-    balls = (_ball(points[window][labels == label], flat_m, name) for label in largest)
-    return [ball for ball in balls if ball]
+    window = np.ascontiguousarray(region[y : y + height, x : x + width])
+    _, labels = cv2.connectedComponents(window.view(np.uint8))
+    pixels, labels = np.flatnonzero(region), labels[window]
+    largest = 1 + np.argsort(-np.bincount(labels)[1:], kind="stable")[:_MOST_PARTS]
+    return [pixels[labels == label] for label in largest]
 
 
 def choose_agent(seen: list[Ball], like: Ball | None, near: np.ndarray | None) -> Ball | None:
@@ -71,7 +77,7 @@ def lower_end(
     ball: Ball, points: np.ndarray, region: np.ndarray, radius_m: float = 0
 ) -> Ball | None:
     """The ball at the bottom of an object that hangs in the air; None for one on the plane."""
-    own = points[region]
+    own = points.reshape(-1, 3)[np.flatnonzero(region)]
     own = own[np.linalg.norm(own[:, :2] - ball.center_m[:2], axis=-1) < 2 * ball.radius_m, 2]
     if not len(own) or (lowest_m := np.percentile(own, 5)) < 3 * max(ball.radius_m, radius_m):
         return None
@@ -86,12 +92,13 @@ def centre_base(ball: Ball, most_m: float, points: np.ndarray, region: np.ndarra
     """
     # An outline falls a little short of the rim, and too large a disc would slide into the shadow.
     radius_m = min(1.1 * ball.radius_m, most_m)
-    offsets = (points[..., :2] - ball.center_m[:2].astype(points.dtype)) / radius_m
-    near = (np.abs(offsets[..., 0]) < 2) & (np.abs(offsets[..., 1]) < 2)
-    heights = points[near, 2]
-    own, plane = region[near] & _on_body(heights, ball.height_m), heights < ball.height_m / 6
+    reach = np.array([1.99 * radius_m, 1.99 * radius_m, 1e3])
+    near = np.flatnonzero(cv2.inRange(points, ball.center_m - reach, ball.center_m + reach))
+    points = points.reshape(-1, 3)[near]
+    offsets, heights = (points[:, :2] - ball.center_m[:2]) / radius_m, points[:, 2]
+    own, plane = region.take(near) & _on_body(heights, ball.height_m), heights < ball.height_m / 6
     votes = np.zeros(_DISC.shape)
-    cells = np.rint((offsets[near] + 2) * _CELLS_A_RADIUS).astype(int)
+    cells = np.rint((offsets + 2) * _CELLS_A_RADIUS).astype(int)
     np.add.at(votes, tuple(cells.T), 1.0 * own - plane)
     scores = cv2.filter2D(votes, -1, _DISC, borderType=cv2.BORDER_CONSTANT)
     scores[_DISC < 0.5] = -np.inf  # the outline's centre is on the base, however poor it is
@@ -104,7 +111,8 @@ def _on_body(heights: np.ndarray, top_m: float) -> np.ndarray:
     return (heights > top_m / 4) & (heights < top_m * 1.5)
 
 
-def _ball(own: np.ndarray, flat_m: float, name: str) -> Ball | None:
+def ball_of(own: np.ndarray, flat_m: float, name: str) -> Ball | None:
+    """The ball of one object's (N, 3) points, as in `find_balls`; None if they are too few."""
     own = own[np.isfinite(own[:, 2])]
     if len(own) < _FEWEST_PIXELS:
         return None

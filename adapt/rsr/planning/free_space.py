@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from adapt.rsr.scene import Grid, Scene
@@ -17,10 +18,14 @@ class FreeSpace:
         heights: the top of what is blocked in each cell of `grid`, in metres; (rows, columns), or
             (layouts, rows, columns).
         radius_m: the ball's radius, with any margin.
+        coarse_m: routes are first sought on cells of this size, which is quicker on a fine grid.
     """
 
-    def __init__(self, task: Task, grid: Grid, heights: np.ndarray, radius_m: float) -> None:
+    def __init__(
+        self, task: Task, grid: Grid, heights: np.ndarray, radius_m: float, coarse_m: float = 0
+    ) -> None:
         self.task, self.grid, self.radius_m = task, grid, radius_m
+        self.coarse_m = max(coarse_m, grid.cell_m)
         self.heights = np.asarray(heights, np.float32).reshape(-1, *grid.shape)
         maps = [task.clearance_map(layout, grid.cell_m, radius_m) for layout in self.heights]
         self._fields = np.stack(maps)
@@ -63,6 +68,17 @@ class FreeSpace:
         """Whether each move is free, or at least leads out of a collision that it starts in."""
         along = self.clearance_along(starts, ends, layouts)
         return (along >= 0) | (along > self.clearance(starts, layouts))
+
+    def joins(self, start: np.ndarray, end: np.ndarray, spare_m: float = 0) -> bool:
+        """Whether some route in the first layout keeps `spare_m` from near one place to the other.
+
+        Nothing overhangs in a height map, so it is enough to look at the top of the workspace.
+        """
+        free = self._fields[0, 1:-1, 1:-1] >= spare_m - self.task.elevation(self.high)
+        _, parts = cv2.connectedComponents(free.view(np.uint8))
+        reach_m = self.radius_m / 3 + spare_m + self.grid.cell_m
+        here, there = (parts[self.grid.disc(place, reach_m)] for place in (start, end))
+        return bool(np.intersect1d(here, there).any())
 
     def clip(self, points: np.ndarray) -> np.ndarray:
         """The nearest points in the workspace."""

@@ -19,11 +19,14 @@ class Planner:
     Args:
         goal: (dims,) in metres.
         layout: which of the layouts of `space` to plan in.
+        cell_m: the size of the lattice's cells, if not that of the grid's.
     """
 
-    def __init__(self, space: FreeSpace, goal: np.ndarray, layout: int = 0) -> None:
+    def __init__(
+        self, space: FreeSpace, goal: np.ndarray, layout: int = 0, cell_m: float = 0
+    ) -> None:
         self.space, self.goal = space, np.asarray(goal, float)
-        self._spacing = space.grid.cell_m * (space.task.dims - 1)  # coarser with each dimension
+        self._spacing = (cell_m or space.grid.cell_m) * (space.task.dims - 1)  # coarser in space
         axes = [
             np.arange(low + self._spacing / 2, high, self._spacing)
             for low, high in zip(space.low, space.high, strict=True)

@@ -22,7 +22,7 @@ class DriveConfig:
     guard: bool = True
 
 
-DRIVES: dict[str, Callable[[Task, DriveConfig], Drive]] = {
-    "base": lambda task, config: BaseDrive(task, config.base),
-    "arm": lambda task, config: ArmDrive(task, config.arm, config.guard),
+DRIVES: dict[str, Callable[[Task, DriveConfig, float], Drive]] = {
+    "base": lambda task, config, radius_m: BaseDrive(task, config.base, radius_m, config.guard),
+    "arm": lambda task, config, radius_m: ArmDrive(task, config.arm, config.guard),
 }

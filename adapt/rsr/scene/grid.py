@@ -42,11 +42,22 @@ class Grid:
 
     def height_map(self, points: np.ndarray) -> np.ndarray:
         """The greatest z among (N, 3) points in each cell; 0 where there is none above 0."""
-        rows, columns, inside = self.cells(points)
+        x, y = ((points[:, axis] - start) / self.cell_m for axis, start in enumerate(self.origin))
+        kept = (x >= 0) & (x < self.shape[1]) & (y >= 0) & (y < self.shape[0]) & (points[:, 2] > 0)
+        flat = y[kept].astype(np.intp) * self.shape[1] + x[kept].astype(np.intp)
         heights = np.zeros(self.shape, np.float32)
-        flat = (rows * self.shape[1] + columns)[inside]
-        np.fmax.at(heights.reshape(-1), flat, points[inside, 2].astype(np.float32))
+        np.maximum.at(heights.reshape(-1), flat, points[:, 2][kept].astype(np.float32))
         return heights
+
+    def disc(self, center: np.ndarray, radius_m: float) -> tuple[np.ndarray, np.ndarray]:
+        """The rows and columns of the cells whose centres are within `radius_m` of (x, y)."""
+        x, y = (
+            start + (np.arange(size) + 0.5) * self.cell_m - middle
+            for start, size, middle in zip(self.origin, self.shape[::-1], center[:2], strict=True)
+        )
+        columns, rows = np.flatnonzero(np.abs(x) < radius_m), np.flatnonzero(np.abs(y) < radius_m)
+        down, across = np.nonzero(np.hypot(x[columns], y[rows, None]) < radius_m)
+        return rows[down], columns[across]
 
     def resample(self, heights: np.ndarray, source: Grid) -> np.ndarray:
         """A height map of `source` on this grid. Pooling by the maximum loses no thin obstacle."""

@@ -6,7 +6,7 @@ from adapt.rsr.robots.kinds import DRIVES, DriveConfig
 
 
 def check_robot(robot, task):
-    drive = DRIVES[task.robot](task, DriveConfig())
+    drive = DRIVES[task.robot](task, DriveConfig(), task.agent_radius_m)
     robot.stop()  # at any time, and more than once
     robot.stop()
     first, size = robot.read(), (robot.camera.height, robot.camera.width)
