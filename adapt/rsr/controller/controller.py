@@ -79,6 +79,7 @@ class Controller:
         target: Target
         if goals is not None:
             target, task = Places(goals), replace(task, horizon=len(goals) * task.horizon)
+            segmenter = segmenter if roles.agent and not task.knows_position else None
         elif segmenter:
             target = LabelledTarget(tuple(segmenter.classes), roles, task, known)
         else:

@@ -1,5 +1,7 @@
 """All that the controller learns from its readings, and the faults in them that end a drive."""
 
+from copy import replace
+
 import numpy as np
 
 from adapt.errors import check_choice
@@ -10,7 +12,6 @@ from adapt.rsr.controller.search import Search
 from adapt.rsr.perception import Perception, of_classes
 from adapt.rsr.perception.finders import BaseFinder, Sight, Target
 from adapt.rsr.perception.view import View
-from adapt.rsr.planning import ball_radius
 from adapt.rsr.robots import Reading
 from adapt.rsr.robots.base import BaseDrive
 from adapt.rsr.robots.drive import Halt
@@ -38,7 +39,8 @@ class Senses:
         radius_m: the agent's.
         search: set while a base is yet to be found by its motion.
         start: where the agent was first found; None until then, and nothing is mapped.
-        mask: the last view's ids of `classes`.
+        view: that of the last frame, with its mask if one was made.
+        mask: the last that was made, in ids of `classes`.
         frame_s: the last frame's stamp.
         bumped_frames: in how many frames on end the camera has seemed to have moved.
     """
@@ -56,12 +58,12 @@ class Senses:
         check_pose: bool = True,
     ) -> None:
         self._task, self._config, self.target, self._check_pose = task, config, target, check_pose
-        self._agent, self._has_labels = segmenter and agent, segmenter is not None
+        self._segmenter, self._agent = segmenter, agent if segmenter else None
         self.classes = tuple(segmenter.classes) if segmenter else GEOMETRIC_CLASSES
         if self._agent:
             check_choice("the segmenter's class for agent", agent, self.classes)
-        self.perception = Perception(camera, task, known.grid, config.lowest_m, segmenter)
-        self._equip(known.agent, ball_radius(known, task))
+        self.perception = Perception(camera, task, known.grid, config.lowest_m)
+        self._equip(known.agent)
         unknown = not (task.knows_position or self._agent)
         self.search = Search(self.radius_m, start) if unknown else None
         self.start: np.ndarray | None = None
@@ -98,8 +100,7 @@ class Senses:
         # A frame that comes twice says nothing of where the robot has gone since.
         if fresh := not frame.time_s <= self.frame_s:
             self.frame_s = frame.time_s
-            self.view = view = self.perception.view(frame, self._correct)
-            self.mask = view.mask
+            self.view = view = self._labelled(self.perception.view(frame, self._correct))
             self._seek(view, self.search) if self.search else self._perceive(view)
         self._check()
         return fresh
@@ -119,8 +120,11 @@ class Senses:
         if target.sight is Sight.MISSING and self.since("target") > config.gone_s:
             raise Halt("the target is gone: its place is empty, and it is nowhere else in view")
 
-    def _equip(self, like: Ball | None, radius_m: float) -> None:
-        task, self.radius_m = self._task, radius_m
+    def _equip(self, like: Ball | None) -> None:
+        task, seen_m = self._task, like.radius_m if like else 0
+        # An outline falls a little short of the rim.
+        radius_m = 1.05 * seen_m if seen_m > task.agent_radius_m else task.agent_radius_m
+        self.radius_m = radius_m
         self.drive = DRIVES[task.robot](task, self._config, radius_m)
         self._finder = None if task.knows_position else BaseFinder(like, radius_m, task.blind_m / 2)
 
@@ -129,20 +133,28 @@ class Senses:
             camera = levelled(camera, frame.depth, self._check_pose)
         return self.drive.observe(frame, camera)
 
+    def _labelled(self, view: View) -> View:
+        if self.view is None:
+            self.mask = np.zeros(view.frame.depth.shape, np.uint8)
+        wanted = (self._finder and self._agent) or self.target.wants_labels(view)
+        if not (self._segmenter and wanted):
+            return view
+        self.mask = self._segmenter(view.frame, view.camera)
+        return replace(view, mask=self.mask)
+
     def _seek(self, view: View, search: Search) -> None:
         assert isinstance(self.drive, BaseDrive)
         self.perception.update(view, np.empty(0, np.intp))
         search.observe(view, self.perception, self.drive.travelled_m)
         self.excuse_target()
         if search.found and self.frame_s > self._last["moving"]:
-            # An outline falls a little short of the rim.
-            self._equip(search.found, max(self.radius_m, 1.05 * search.found.radius_m))
+            self._equip(search.found)
             self.perception.forget()  # the base is on this map, as an obstacle
             self.search, self._last["agent"] = None, self.now_s
 
     def _perceive(self, view: View) -> None:
         perception, drive, target = self.perception, self.drive, self.target
-        backdrop, labelled = perception.backdrop, of_classes(view.mask, self.classes, [self._agent])
+        backdrop, labelled = perception.backdrop, of_classes(self.mask, self.classes, [self._agent])
         if self._finder:
             labels = labelled if self._agent else None
             drive.locate(self._finder.find(view, backdrop, labels, drive.expected))
@@ -156,8 +168,9 @@ class Senses:
             labelled |= self._finder.silhouette(view, drive.expected)
         backdrop.find_robot(view.frame.depth, drive.covers, labelled)
         perception.update(view, target.update(view, backdrop.own))
-        if not self._has_labels:
+        if not self._segmenter:
             self.mask = backdrop.body + np.uint8(2) * (backdrop.standing & ~backdrop.body)
+            self.view = replace(view, mask=self.mask)
         self.bumped_frames = (self.bumped_frames + 1) * perception.camera_moved
         if target.sight not in (Sight.UNKNOWN, Sight.MISSING):
             self.excuse_target()

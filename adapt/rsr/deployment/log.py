@@ -17,7 +17,7 @@ class EpisodeLog:
     """``log.csv``, and each step's images in ``rgb/``, ``depth/`` (millimetres) and ``mask/``.
 
     ``label/`` has the masks at the frames' size, with ``classes.txt``, as `rsr segmenter` reads
-    them. Steps in which the robot was not seen have none.
+    them. A step has none if the robot was not seen, or no new mask was needed.
     """
 
     def __init__(self, folder: Path, controller: Controller) -> None:
@@ -48,8 +48,8 @@ class EpisodeLog:
         self._save("rgb", ".jpg", cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2BGR))
         self._save("depth", ".png", millimetres)
         self._save("mask", ".png", decision.mask)
-        if situation and drive.confirmed:
-            self._save("label", ".png", resize_nearest(decision.mask, *frame.depth.shape[::-1]))
+        if drive.confirmed and (view := self._senses.view) and view.mask is not None:
+            self._save("label", ".png", resize_nearest(view.mask, *frame.depth.shape[::-1]))
         if not self.steps:
             (self._folder / "classes.txt").write_text("\n".join([*self._senses.classes, ""]))
             (self._folder / "README.txt").write_text(_PROVENANCE)

@@ -52,9 +52,7 @@ class CameraWatch:
     def _contrast(self, frame: Frame) -> np.ndarray:
         """Each pixel's brightness over that of its surroundings, which the lights do not change."""
         grey = cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2GRAY)
-        grey = cv2.GaussianBlur(
-            cv2.resize(grey, self._size, interpolation=cv2.INTER_AREA), (3, 3), 0
-        )
+        grey = cv2.GaussianBlur(cv2.resize(grey, self._size), (3, 3), 0)
         return cv2.divide(grey, np.maximum(cv2.blur(grey, (9, 9)), 32), scale=128)
 
     def _near(self, region: np.ndarray) -> np.ndarray:

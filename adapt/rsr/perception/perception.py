@@ -4,20 +4,20 @@ import functools
 import math
 from collections.abc import Callable
 
+import cv2
 import numpy as np
 
 from adapt.cameras.camera import measured
 from adapt.errors import SimadaptError
-from adapt.rsr.camera import Camera, Frame
+from adapt.rsr.camera import Camera, Frame, resize_nearest
 from adapt.rsr.perception.backdrop import Backdrop
 from adapt.rsr.perception.camera_watch import CameraWatch
 from adapt.rsr.perception.height_memory import HeightMemory
 from adapt.rsr.perception.view import View
 from adapt.rsr.scene import Grid
-from adapt.rsr.segmenters import Segmenter
 from adapt.rsr.task import Task
 
-_WORKING_WIDTH = 320
+_WIDTH, _NARROW_WIDTH = 320, 240
 _MOST_CELLS = 60_000
 _SUNKEN_SHARE = 0.15
 
@@ -25,8 +25,7 @@ _SUNKEN_SHARE = 0.15
 class Perception:
     """Turns the frames of one episode into views, and keeps the map of what is free.
 
-    The map comes from depth alone. A segmenter only labels the views, for whoever looks in them
-    for the agent and the target.
+    The map comes from depth alone. Labels only help to find the agent and the target in a view.
 
     Args:
         camera: the calibration.
@@ -44,13 +43,13 @@ class Perception:
         task: Task,
         workspace: Grid,
         lowest_m: float,
-        segmenter: Segmenter | None = None,
     ) -> None:
-        self._task, self._lowest_m, self._segmenter = task, lowest_m, segmenter
-        self._size, self._calibration = (camera.height, camera.width), _working_camera(camera)
+        self._task, self._lowest_m = task, lowest_m
+        self._size = camera.height, camera.width
         finest_m = math.sqrt(np.ptp(workspace.bounds, axis=0).prod() / _MOST_CELLS)
         cell_m = min(task.cell_m, max(task.margin_m / 2, task.cell_m / 3, finest_m))
         self.grid = Grid.covering(*workspace.bounds.T, cell_m)
+        self._calibration = _working_camera(camera, cell_m)
         self._camera: Camera | None = None
         self._watch: CameraWatch | None = None
         self.backdrop: Backdrop
@@ -72,18 +71,14 @@ class Perception:
                 f"the frame is {frame.depth.shape[1]} x {frame.depth.shape[0]}, and the "
                 f"calibration is for {self._size[1]} x {self._size[0]}"
             )
-        size = self._calibration.width, self._calibration.height
-        frame = frame if frame.depth.shape[::-1] == size else frame.resized(*size)
-        frame = Frame(frame.rgb, measured(frame.depth), frame.time_s)
+        frame = _shrunk(frame, self._calibration.width, self._calibration.height)
         camera = correct(frame, self._camera or self._calibration)
         if camera is not self._camera or self._afresh:
             task, self._camera, self._afresh = self._task, camera, False
             self.backdrop = Backdrop(camera, frame.depth, self._lowest_m)
             sight = task.blind_m, task.obstacle_height_m[1], task.sight_levels
             self.memory = HeightMemory(self.grid, camera, *sight)
-        segmenter = self._segmenter
-        mask = segmenter(frame, camera) if segmenter else np.zeros(size[::-1], np.uint8)
-        return View(frame, camera, camera.back_project(frame.depth), mask)
+        return View(frame, camera, camera.back_project(frame.depth))
 
     def update(self, view: View, passable: np.ndarray) -> None:
         """Map a view, once `Backdrop.find_robot` has looked in it.
@@ -105,7 +100,19 @@ class Perception:
 
 
 @functools.lru_cache(maxsize=2)
-def _working_camera(camera: Camera) -> Camera:
-    if camera.width <= _WORKING_WIDTH:
+def _working_camera(camera: Camera, cell_m: float) -> Camera:
+    """A camera that is near enough to see two pixels in a cell is worked with at a smaller size."""
+    across = camera.width / camera.matrix[0, 0] * abs(camera.position[2]) / cell_m
+    width = _NARROW_WIDTH if 2 * across < _NARROW_WIDTH else _WIDTH
+    if camera.width <= width:
         return camera
-    return camera.resized(_WORKING_WIDTH, round(camera.height * _WORKING_WIDTH / camera.width))
+    return camera.resized(width, round(camera.height * width / camera.width))
+
+
+def _shrunk(frame: Frame, width: int, height: int) -> Frame:
+    """As `Frame.resized`, whose exact mean over areas is slow for all but whole ratios."""
+    rgb = frame.rgb
+    while rgb.shape[1] >= 2 * width:
+        rgb = cv2.resize(rgb, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    depth = measured(resize_nearest(frame.depth, width, height))
+    return Frame(cv2.resize(rgb, (width, height)), depth, frame.time_s)

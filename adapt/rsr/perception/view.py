@@ -14,10 +14,10 @@ class View:
     Attributes:
         camera: levelled on the plane.
         points: (H, W, 3) in the robot's frame.
-        mask: (H, W) class ids; all 0 if there is no segmenter.
+        mask: (H, W) class ids, if a segmenter has labelled it.
     """
 
     frame: Frame
     camera: Camera
     points: np.ndarray
-    mask: np.ndarray
+    mask: np.ndarray | None = None

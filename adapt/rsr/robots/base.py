@@ -160,7 +160,7 @@ class BaseDrive:
         if self._leash_m is None:
             if room_m <= 0:
                 raise Halt("the base is too near an obstacle to find its heading: move it clear")
-            self._leash_m = min(room_m / 2, 2 * step_m)
+            self._leash_m = min(room_m / 2, step_m)
             fastest_m = self._config.speed_limit_m_s * self._task.period_s
             self._stride_m = min(step_m / 4, self._leash_m / 2, fastest_m)
         if abs(self._crept_m + self._stride_m) > 1.001 * self._leash_m:

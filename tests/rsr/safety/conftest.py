@@ -39,7 +39,7 @@ class Overhead:
         self.perception.backdrop.find_robot(
             view.frame.depth,
             lambda points: np.linalg.norm(points[:, :2] - robot, axis=-1) < 0.21,
-            view.mask > 0,
+            np.zeros(view.frame.depth.shape, bool),
         )
         return view
 

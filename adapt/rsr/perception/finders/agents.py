@@ -66,7 +66,7 @@ class BaseFinder:
         corners = np.vstack(
             [np.column_stack([rim, np.full(len(rim), z)]) for z in (0, self._top_m)]
         )
-        pixels, region = view.camera.project(corners), np.zeros(view.mask.shape, np.uint8)
+        pixels, region = view.camera.project(corners), np.zeros(view.frame.depth.shape, np.uint8)
         if len(pixels := pixels[np.isfinite(pixels[:, 0])]):
             cv2.fillConvexPoly(region, cv2.convexHull(pixels.round().astype(np.int32)), 1)
         return region.view(bool)

@@ -11,6 +11,8 @@ from adapt.rsr.perception.view import View
 from adapt.rsr.scene import Scene
 from adapt.rsr.task import Task
 
+_MOST_UNLABELLED = 3
+
 
 class Target(Protocol):
     """Says where the robot is to go."""
@@ -35,6 +37,9 @@ class Target(Protocol):
     def why_unknown(self) -> str:
         """Why there is no `goal`."""
 
+    def wants_labels(self, view: View) -> bool:
+        """Whether `update` needs a segmenter's mask of this view."""
+
     def update(self, view: View, own: np.ndarray) -> np.ndarray:
         """Take in a view and the robot's pixels; give the flat indices of the target's own."""
 
@@ -49,6 +54,9 @@ class Places:
 
     def __init__(self, points: np.ndarray) -> None:
         self.goal, *self._later = points
+
+    def wants_labels(self, view: View) -> bool:
+        return False
 
     def update(self, view: View, own: np.ndarray) -> np.ndarray:
         return np.empty(0, np.intp)
@@ -68,6 +76,7 @@ class LabelledTarget:
         self._classes, self._name, self._task = classes, str(roles.target), task
         flat_m, precision_m = task.blind_m / 2, task.tolerance_m / 4
         self._tracker = TargetTracker(known.target, self._name, flat_m, precision_m)
+        self._unlabelled = 0
 
     @property
     def goal(self) -> np.ndarray | None:
@@ -91,16 +100,26 @@ class LabelledTarget:
             return "two things look like the target, and neither is where the scene has it"
         return "the target is not in the camera's view"
 
+    def wants_labels(self, view: View) -> bool:
+        # The segmenter is the dearest part of a step, and has little to add while nothing changes.
+        return self._unlabelled >= _MOST_UNLABELLED or not self._tracker.is_undisturbed(view)
+
     def update(self, view: View, own: np.ndarray) -> np.ndarray:
-        tracker = self._tracker
-        tracker.update(view, of_classes(view.mask, self._classes, [self._name]), own)
-        if (ball := tracker.ball) is None or tracker.sight not in (Sight.SEEN, Sight.COVERED):
+        tracker, task = self._tracker, self._task
+        self._unlabelled = self._unlabelled + 1 if view.mask is None else 0
+        if view.mask is not None:
+            tracker.update(view, of_classes(view.mask, self._classes, [self._name]), own)
+        ball, in_place = tracker.ball, tracker.sight in (Sight.SEEN, Sight.COVERED)
+        # One that the robot could neither stand on nor hover over is an obstacle like any other.
+        if not (ball and in_place) or ball.height_m > max(
+            task.blind_m / 2, task.elevation(task.goal(ball))
+        ):
             return tracker.pixels[:0]
-        # What stands beside the target, or has been put on it, is in the way all the same.
+        # So is what stands beside it, or has been put on it.
         points = view.points.reshape(-1, 3)[tracker.pixels]
-        near = np.linalg.norm(points[:, :2] - ball.center_m[:2], axis=-1) < 1.5 * ball.radius_m
-        low = points[:, 2] < 1.3 * ball.height_m + self._task.blind_m / 4
-        return tracker.pixels[(near & low) | own.take(tracker.pixels)]
+        beside = np.linalg.norm(points[:, :2] - ball.center_m[:2], axis=-1) > 1.5 * ball.radius_m
+        above = points[:, 2] > 1.3 * ball.height_m + task.blind_m / 4
+        return tracker.pixels[~(beside | above) | own.take(tracker.pixels)]
 
     def reached(self) -> bool:
         return True

@@ -104,6 +104,21 @@ class TargetTracker:
         elif moved and moved is here:
             self.doubtful = True
 
+    def is_undisturbed(self, view: View) -> bool:
+        """Whether the target's place is well known, and nearly all its pixels are as they were."""
+        if self.sight is not Sight.SEEN or self.doubtful or self._moves or len(self._views) < 3:
+            return False
+        known = self._known
+        level = np.abs(1 - view.frame.depth.take(known.pixels) / known.depths) < _NEARER / 3
+        return bool((level & self._same_colour(view)).mean() > 0.85)
+
+    def _same_colour(self, view: View) -> np.ndarray:
+        known = self._known
+        change = np.linalg.norm(
+            view.frame.rgb.reshape(-1, 3)[known.pixels] - known.colours, axis=-1
+        )
+        return change < min(_SAME_COLOUR, known.contrast / 2)
+
     def _choose(self, found: list[_Sighting], view: View) -> None:
         """The thing most like the scene's target. Of twins, only one in its place will do."""
         like, best = self._like, max((self._likeness(s.ball) for s in found), default=0)
@@ -143,10 +158,7 @@ class TargetTracker:
         clear = ~covered & (nearer < _NEARER)
         if here and len(here.pixels) >= 0.35 * clear.sum() and _shares_colour(here, known):
             return Sight.SEEN
-        colours = view.frame.rgb.reshape(-1, 3)[known.pixels[clear]]
-        same = np.linalg.norm(colours - known.colours[clear], axis=-1) < min(
-            _SAME_COLOUR, known.contrast / 2
-        )
+        same = self._same_colour(view)[clear]
         enough = same.sum() >= max(4, 0.1 * len(clear), 0.6 * len(same))
         if enough and abs(nearer[clear][same].mean()) < _NEARER / 3:
             return Sight.SEEN
@@ -214,7 +226,9 @@ class TargetTracker:
         rim = np.flatnonzero(cv2.dilate(region, _RIM) > region)
         pixels = pixels[np.isfinite(depth.take(pixels))]
         colours, depths = rgb[pixels].astype(np.float32), depth.take(pixels)
-        nearer = np.count_nonzero(depth.take(rim) < (1 - _NEARER) * np.percentile(depths, 10))
+        nearer = np.count_nonzero(
+            depth.take(rim) < (1 - _NEARER) * np.sort(depths)[len(depths) // 10]
+        )
         contrast = float(np.median(np.linalg.norm(colours - np.median(rgb[rim], axis=0), axis=-1)))
         return _Sighting(
             ball, pixels, rim, colours, depths, own.take(rim).any(), nearer > 2, contrast
