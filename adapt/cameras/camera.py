@@ -98,6 +98,18 @@ class Camera:
             ideal[np.linalg.norm(ideal, axis=-1) > 1.05 * widest] = np.nan
         return self._lens.distort(ideal)
 
+    def ideal(self, pixels: np.ndarray) -> np.ndarray:
+        """``(x / z, y / z)`` of a few pixels ``(N, 2)``; NaN where the lens has no inverse."""
+        if not len(pixels):
+            return np.empty((0, 2))
+        ideal = self._lens.undistort(np.asarray(pixels, float)[None])[0]
+        right = np.abs(self._lens.distort(ideal) - pixels).max(axis=1, keepdims=True) < 0.5
+        return np.where(right, ideal, np.nan)
+
+    def pixels(self, ideal: np.ndarray) -> np.ndarray:
+        """The inverse of :meth:`ideal`, for directions that are known to be in view."""
+        return self._lens.distort(ideal)
+
     def pixel_indices(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each point's pixel in a flattened image, and whether it is in view; if not, pixel 0."""
         u, v = np.moveaxis(np.round(self.project(points)), -1, 0)

@@ -79,7 +79,7 @@ def read_raw_depth(source: str | Path, content: bytes | None = None) -> np.ndarr
         if image.format != "PPM" or image.mode == "F":
             return np.array(image)
         # Pillow would stretch the values, so that the header's maximum became 65535.
-        with _silenced():
+        with silenced():
             stored = (
                 np.fromfile(source, np.uint8) if content is None else np.frombuffer(content, "B")
             )
@@ -90,7 +90,7 @@ def read_raw_depth(source: str | Path, content: bytes | None = None) -> np.ndarr
 
 
 @contextlib.contextmanager
-def _silenced() -> Iterator[None]:
+def silenced() -> Iterator[None]:
     """OpenCV and OpenEXR print their complaints, beside the one line that the user is to see."""
     stderr = os.dup(2)
     with Path(os.devnull).open("w") as null, contextlib.redirect_stdout(null):
@@ -107,7 +107,7 @@ def _read_exr(path: str | Path) -> np.ndarray:
     import OpenEXR
 
     try:
-        with Path(path).open("rb") as file, _silenced():
+        with Path(path).open("rb") as file, silenced():
             planes = 0
             for part in OpenEXR.File(file, header_only=True).parts:
                 low, high = (corner.astype(int) for corner in part.header["dataWindow"])

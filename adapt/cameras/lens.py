@@ -38,6 +38,16 @@ class Lens:
             np.concatenate(bent).reshape(ideal.shape) @ self.matrix[:2, :2].T + self.matrix[:2, 2]
         )
 
+    def undistort(self, pixels: np.ndarray) -> np.ndarray:
+        """The inverse of `distort`, for ``(H, W, 2)`` pixels. It may be wrong in the corners."""
+        bent = cv2.transform(pixels, np.linalg.inv(self.matrix)[:2])
+        if not self.coefficients:
+            return bent
+        undistort = cv2.fisheye.undistortPoints if self.fisheye else cv2.undistortPoints
+        points, coefficients = bent.reshape(-1, 1, 2), np.array(self.coefficients)
+        ideal = undistort(points, np.eye(3), coefficients, criteria=_UNTIL_CONVERGED)
+        return ideal.reshape(pixels.shape)
+
 
 @lru_cache(maxsize=4)
 def undistorted(lens: Lens, width: int, height: int) -> np.ndarray:
@@ -47,13 +57,9 @@ def undistorted(lens: Lens, width: int, height: int) -> np.ndarray:
     sign of it. Those pixels are NaN.
     """
     pixels = np.dstack(np.meshgrid(*(np.arange(n, dtype=np.float32) for n in (width, height))))
-    bent = cv2.transform(pixels, np.linalg.inv(lens.matrix)[:2])
+    ideal = lens.undistort(pixels)
     if not lens.coefficients:
-        return bent
-    undistort = cv2.fisheye.undistortPoints if lens.fisheye else cv2.undistortPoints
-    ideal = undistort(
-        bent.reshape(-1, 1, 2), np.eye(3), np.array(lens.coefficients), criteria=_UNTIL_CONVERGED
-    ).reshape(height, width, 2)
+        return ideal
     sample = np.s_[::_CHECK_EVERY_PX, ::_CHECK_EVERY_PX]
     wrong = ~(np.abs(lens.distort(ideal[sample]) - pixels[sample]).max(axis=-1) < 0.5)
     near_wrong = cv2.dilate(wrong.view(np.uint8), np.ones((3, 3), np.uint8))

@@ -1,9 +1,10 @@
-"""The camera's pose, as a 4 x 4 matrix in a text file."""
+"""The camera's pose, as a 4 x 4 matrix in a text file; and the poses of a hand, in a table."""
 
+import re
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+from scipy.spatial.transform import RigidTransform, Rotation
 
 from adapt.errors import SimadaptError
 from adapt.storage import write_atomically
@@ -39,3 +40,40 @@ def read_pose(path: str | Path) -> np.ndarray:
 def write_pose(path: Path, pose: np.ndarray) -> None:
     """Write what :func:`read_pose` reads."""
     write_atomically(path, "".join(" ".join(f"{x:.9f}" for x in row) + "\n" for row in pose))
+
+
+def read_hand_poses(path: str | Path) -> RigidTransform:
+    """A pose for each row of a table: x, y, z in metres, and qx, qy, qz, qw or rx, ry, rz.
+
+    Those are a quaternion, or a rotation vector in radians. With no header, a row is a 4 x 4
+    matrix, row by row. Other columns are left aside.
+    """
+    table = read_table(path, text=True)
+    names = [re.sub(r"[ _]|[(\[](m|rad)[)\]]", "", name.casefold()) for name in table.names or ()]
+
+    def columns(*wanted: str) -> np.ndarray | None:
+        return table.numbers(map(names.index, wanted)) if set(wanted) <= set(names) else None
+
+    places, quaternions = columns("x", "y", "z"), columns("qx", "qy", "qz", "qw")
+    if not names and table.values.shape[1] == 16:
+        matrices = table.numbers(range(16)).reshape(-1, 4, 4)
+        turns, places = matrices[:, :3, :3], matrices[:, :3, 3]
+        rigid = (
+            np.allclose(turns @ turns.mT, np.eye(3), atol=0.02) and min(np.linalg.det(turns)) > 0
+        )
+        if not (rigid and np.allclose(matrices[:, 3], [0, 0, 0, 1])):
+            raise SimadaptError(f"a row of {path} is no rigid 4 x 4 matrix; is it transposed?")
+        rotations = Rotation.from_matrix(turns)
+    elif places is not None and quaternions is not None:
+        if not np.allclose(np.linalg.norm(quaternions, axis=1), 1, atol=0.02):
+            raise SimadaptError(f"the quaternions in {path} are not of length one")
+        rotations = Rotation.from_quat(quaternions)
+    elif places is not None and (vectors := columns("rx", "ry", "rz")) is not None:
+        if np.abs(vectors).max() > 2 * np.pi:
+            raise SimadaptError(f"rx, ry and rz in {path} must be a rotation vector in radians")
+        rotations = Rotation.from_rotvec(vectors)
+    else:
+        raise SimadaptError(f"{path} needs a header with x, y, z, and qx, qy, qz, qw or rx, ry, rz")
+    if np.abs(places).max() > _FARTHEST_M / 10:
+        raise SimadaptError(f"x, y and z in {path} must be in metres, and seem to be millimetres")
+    return RigidTransform.from_components(places, rotations)

@@ -5,7 +5,7 @@
 """
 
 from adapt.cameras.bags.bag import Bag, open_bag
-from adapt.cameras.bags.frames import read_bag_frame
+from adapt.cameras.bags.frames import read_bag_footage, read_bag_frame
 from adapt.cameras.bags.rig import BagTopics
 
-__all__ = ["Bag", "BagTopics", "open_bag", "read_bag_frame"]
+__all__ = ["Bag", "BagTopics", "open_bag", "read_bag_footage", "read_bag_frame"]

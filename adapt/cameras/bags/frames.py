@@ -1,6 +1,7 @@
-"""One RGB-D frame and its camera, from a bag."""
+"""One RGB-D frame and its camera from a bag, or all of them."""
 
 from copy import replace
+from functools import partial
 from itertools import islice, product
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from adapt.cameras.bags.rig import BagTopics, Rig, find_rig
 from adapt.cameras.calibration import read_calibration
 from adapt.cameras.camera import Camera, Frame
 from adapt.cameras.depth import SensorConfig
+from adapt.cameras.footage import DepthFootage, Footage, Images
+from adapt.cameras.images import check_same_size
 from adapt.cameras.intrinsics import Intrinsics
 from adapt.cameras.rgbd import assemble_frame
 from adapt.errors import SimadaptError
@@ -42,22 +45,64 @@ def read_bag_frame(
     sensor = sensor or SensorConfig()
     with open_bag(Path(path)) as bag:
         rig = find_rig(bag, topics or BagTopics())
-        time_ns, rgb, depth = _best_pair(rig, time_s)
-        colour = messages.decode_rgb(rgb, rig.rgb)
-        raw = messages.decode_raw_depth(depth, rig.depth)
-        rectified = sensor.rectified or messages.is_rectified(rig.rgb)
-        if calibration is None:
-            intrinsics = _recorded(rig, str(rig.colour_info(required=True)), time_ns, rectified)
-        else:
-            intrinsics = read_calibration(calibration, rectified).intrinsics(*colour.shape[1::-1])
-        if scale := rig.depth_scale(depth):
-            intrinsics = replace(intrinsics, depth_scale=scale)
-        vouched = bool(topics and topics.depth)
-        depth_camera = _depth_camera(rig, time_ns, colour, raw, sensor, vouched)
+        taken_s, colour, raw, intrinsics, depth_camera = _calibrated_pair(
+            rig, time_s, calibration, sensor, vouched=bool(topics and topics.depth)
+        )
     sources = rig.rgb, rig.depth
-    return assemble_frame(
-        colour, raw, intrinsics, sensor, sources, messages.stamp(rgb), depth_camera
+    return assemble_frame(colour, raw, intrinsics, sensor, sources, taken_s, depth_camera)
+
+
+def read_bag_footage(
+    path: str | Path,
+    topics: BagTopics | None = None,
+    calibration: str | Path | None = None,
+    sensor: SensorConfig | None = None,
+) -> Footage:
+    """All colour and depth of a bag, read as it is needed. See `read_bag_frame` for the arguments.
+
+    Depth is left in the view of its own camera, since registering every frame is slow.
+    """
+    sensor = sensor or SensorConfig()
+    with open_bag(Path(path)) as bag:
+        rig = find_rig(bag, topics or BagTopics())
+        _, colour, raw, intrinsics, depth_camera = _calibrated_pair(
+            rig, 0.0, calibration, sensor, vouched=bool(topics and topics.depth)
+        )
+    if depth_camera is None:
+        check_same_size(rig.depth, raw, rig.rgb, colour)
+    camera = intrinsics.camera(*colour.shape[1::-1])
+    scale = sensor.scale(raw, intrinsics.depth_scale, rig.depth)
+
+    def images(topic: str, decode: Any, start_s: float, end_s: float) -> Images:
+        with open_bag(Path(path)) as bag:
+            for recorded_ns, message in bag.messages(topic):
+                if (time_s := rig.time_s(recorded_ns, message)) > end_s:
+                    break
+                if time_s >= start_s:
+                    yield time_s, decode(message, topic)
+
+    depth = DepthFootage(
+        partial(images, rig.depth, messages.decode_raw_depth), depth_camera or camera, scale
     )
+    return Footage(images(rig.rgb, messages.decode_rgb, -np.inf, np.inf), camera, depth)
+
+
+def _calibrated_pair(
+    rig: Rig, time_s: float, calibration: str | Path | None, sensor: SensorConfig, vouched: bool
+) -> tuple[float, np.ndarray, np.ndarray, Intrinsics, Camera | None]:
+    """The stamp, colour and raw depth of one frame, its intrinsics, and `_depth_camera`."""
+    time_ns, rgb, depth = _best_pair(rig, time_s)
+    colour = messages.decode_rgb(rgb, rig.rgb)
+    raw = messages.decode_raw_depth(depth, rig.depth)
+    rectified = sensor.rectified or messages.is_rectified(rig.rgb)
+    if calibration is None:
+        intrinsics = _recorded(rig, str(rig.colour_info(required=True)), time_ns, rectified)
+    else:
+        intrinsics = read_calibration(calibration, rectified).intrinsics(*colour.shape[1::-1])
+    if scale := rig.depth_scale(depth):
+        intrinsics = replace(intrinsics, depth_scale=scale)
+    depth_camera = _depth_camera(rig, time_ns, colour, raw, sensor, vouched)
+    return messages.stamp(rgb), colour, raw, intrinsics, depth_camera
 
 
 def _best_pair(rig: Rig, time_s: float) -> tuple[int, Any, Any]:

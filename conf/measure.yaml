@@ -1,0 +1,3 @@
+defaults:
+  - measure_schema
+  - _self_
