@@ -15,6 +15,7 @@ import mujoco
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from adapt.cores import available_cores
 from adapt.experiments.runs import spend
 from adapt.methods.catalogue import method_factory
 from adapt.report import format_table
@@ -95,8 +96,11 @@ def learning(policy, one_throw):
         return adaptation
 
     method = run(50).method
+    # Telling it of no throws makes it fit its model again.
     update = timed(
-        lambda: (method.policy(), method.ask(1)), 20, lambda: vars(method).pop("posterior", None)
+        lambda: (method.policy(), method.ask(1)),
+        20,
+        lambda: method.tell(method.trials[:0], method.outcomes[:0]),
     )
     row("gauss_newton update at 50 throws", update, "ten simulated throws", 10 * one_throw)
     row("gauss_newton, 250 throws", timed(lambda: run(250), 2), "25 throws", timed(lambda: run(25)))
@@ -154,8 +158,13 @@ def commands(folder, bare_throw):
         curves = [(r["method"], r["seed"], int(r["throws"])) for r in csv.DictReader(file)]
     spent = sum({(method, seed): throws for method, seed, throws in curves}.values())
     scored = len({seed for _, seed, _ in curves}) + sum(throws > 0 for *_, throws in curves)
-    floor = (spent + 64 * scored) * bare_throw
-    row(f"throw, cached ({memory[1]:.0f} MB)", cached, "bare mj_step of its throws", floor)
+    floor = (spent + 64 * scored) * bare_throw / available_cores()
+    row(
+        f"throw, cached ({memory[1]:.0f} MB)",
+        cached,
+        "bare mj_step of its throws, on every core",
+        floor,
+    )
     row(f"throw, empty cache ({memory[0]:.0f} MB)", cold, "cached", cached)
 
 

@@ -70,11 +70,11 @@ STAGES = {
         [{"design": design} for design in ("variance", "scattered")],
     ],
     "newton": [
-        [{"distrust": share} for share in (0.01, 0.04, 0.15)],
+        [{"distrust": share} for share in (0.04, 0.15, 0.4, 1)],
         [{"noise": noise} for noise in (0.001, 0.003, 0.01, 0.03)],
         [{"decay": decay} for decay in (0.03, 0.07, 0.15, 0.3)],
-        [{"degree": degree} for degree in (2, 3, 4)],
-        [{"distrust": share} for share in (0.01, 0.04, 0.15)],
+        [{"degree": degree} for degree in (2, 3, 4, 5)],
+        [{"distrust": share} for share in (0.04, 0.15, 0.4, 1)],
     ],
     "sysid": [[{"tolerance": share} for share in (0.001, 0.003, 0.01, 0.03)]],
 }

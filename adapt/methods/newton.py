@@ -18,11 +18,11 @@ from adapt.skills.solver import jacobian
 
 @dataclass
 class NewtonConfig:
-    degree: int = 3
+    degree: int = 4
     """Of the polynomial."""
     decay: float = 0.15
     """How much smaller the terms of each degree are expected to be than those of the one before."""
-    noise: float = 0.01
+    noise: float = 0.003
     """The error of an outcome, as a share of its scale, that is not worth correcting."""
     distrust: float = 0.15
     """The share of a trial's error that its correction is expected to leave."""

@@ -16,7 +16,7 @@ from adapt.skills.interfaces import Batch, Policy
 class ResidualConfig:
     smoothness: float = 2.5
     """Matern's nu; above 10 it is the squared exponential."""
-    degree: int = 1
+    degree: int = 0
     """Of a polynomial trend."""
     design: str = "variance"
     """Try the goal that the process is least sure of, or follow a `scattered` sequence."""

@@ -7,7 +7,7 @@ from adapt.experiments.runs import spend
 from adapt.learning.retraining import TrainingConfig
 from adapt.methods.catalogue import METHODS, method_factory
 from adapt.methods.rwpl import RwplConfig, reward_weighted
-from adapt.throwing.domains.config import HARD, DomainConfig, drawn_at_random
+from adapt.throwing.domains.config import HARD, REALISTIC, DomainConfig, drawn_at_random
 from adapt.throwing.domains.dynamic import MujocoDomain
 from adapt.throwing.domains.kinematic import KinematicDomain
 from adapt.throwing.evaluation import ThrowingWorld, evaluate
@@ -139,3 +139,10 @@ def test_any_policy_starts_another_adaptation(policy, first, second):
     chained = adapted(second, start, domain, 9).policy()
     assert chained.throws == 18
     assert evaluate(chained, domain).summary[0] < evaluate(start, domain).summary[0] / 10
+
+
+def test_noise_and_scatter_are_not_taken_for_a_changed_world(policy, arm):
+    domain = MujocoDomain(arm, REALISTIC)
+    for seed in range(3):
+        run = adapted("gauss_newton", policy, domain, 16, seed, REALISTIC.landing_noise_m)
+        assert run.belief().history.since == 0
