@@ -7,6 +7,7 @@ from adapt.rsr.perception.balls import centre_base, choose_agent, find_balls
 from adapt.rsr.scene import Ball
 from adapt.rsr.survey.config import SurveyConfig
 from adapt.rsr.survey.survey import survey_frame
+from adapt.rsr.worlds.sensor import Mount
 
 
 def build_scene(frame, camera, segmenter, roles, task):
@@ -102,3 +103,18 @@ def test_size_and_place_tell_the_agent_from_a_larger_look_alike():
     assert choose_agent([crate, robot], like=Ball(np.ones(3), 0.17, 0.42), near=None) is robot
     assert choose_agent([crate, robot], like=crate, near=np.array([0.1, 0])) is robot
     assert choose_agent([], like=robot, near=None) is None
+
+
+@pytest.mark.parametrize("top_m", [0.12, 0.4])
+def test_a_low_camera_does_not_draw_a_base_towards_itself(top_m):
+    camera, center = Mount((0, -4, 2.5), (0, 0, 0), 50).camera(320, 240), np.array([0.3, 0.2])
+    rays, offset = camera.rays.astype(float), camera.position[:2] - center
+    floor, top = ((z - camera.position[2]) / rays[..., 2] for z in (0, top_m))
+    a, b = (rays[..., :2] ** 2).sum(-1), rays[..., :2] @ offset
+    root = np.sqrt(np.maximum(b**2 - a * (offset @ offset - 0.175**2), 0))
+    enters, leaves = np.maximum((-b - root) / a, top), np.minimum((-b + root) / a, floor)
+    region = enters < leaves
+    depth = np.where(region, enters, floor) + np.random.default_rng(0).normal(0, 0.03, a.shape)
+    points = camera.back_project(depth)
+    ball = centre_base(find_ball(points, region, flat_m=0.1), 0.176, points, region)
+    assert ball.center_m[:2] == pytest.approx(center, abs=0.015)

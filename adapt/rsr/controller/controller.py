@@ -204,7 +204,7 @@ class Controller:
     def _has_arrived(self, aim: np.ndarray) -> bool:
         """Whether a frame that was taken after the robot came to rest shows it there."""
         task, drive, senses = self.task, self.drive, self.senses
-        loosely_m = max(1.5 * task.arrival_m, task.tolerance_m / 4)
+        loosely_m = max(1.2 * task.arrival_m, task.tolerance_m / 4)
         left_m = np.linalg.norm(aim - drive.predicted)
         self._settling = bool(left_m <= (loosely_m if self._settling else task.arrival_m))
         rested = drive.at_rest and senses.since("moving") >= senses.now_s - senses.frame_s

@@ -122,8 +122,8 @@ class Senses:
 
     def _equip(self, like: Ball | None) -> None:
         task, seen_m = self._task, like.radius_m if like else 0
-        # An outline falls a little short of the rim.
-        radius_m = 1.05 * seen_m if seen_m > task.agent_radius_m else task.agent_radius_m
+        # An outline may fall short of the rim, so one that is larger than stated is given more.
+        radius_m = task.agent_radius_m + 1.2 * max(seen_m - task.agent_radius_m, 0)
         self.radius_m = radius_m
         self.drive = DRIVES[task.robot](task, self._config, radius_m)
         self._finder = None if task.knows_position else BaseFinder(like, radius_m, task.blind_m / 2)

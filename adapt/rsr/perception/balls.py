@@ -10,6 +10,8 @@ from adapt.rsr.scene import Ball
 _FEWEST_PIXELS = 4
 _MOST_PARTS = 4
 _CELLS_A_RADIUS = 10
+_TOP_VOTES = 2.5
+"""Against one for the plane, which is seen on the near side alone and so pushes the disc away."""
 _REACH = np.arange(-2 * _CELLS_A_RADIUS, 2 * _CELLS_A_RADIUS + 1) / _CELLS_A_RADIUS
 _DISC = 1 / (1 + np.exp((np.hypot(_REACH, _REACH[:, None]) - 1) / 0.08))  # soft, for the noise
 
@@ -93,17 +95,48 @@ def centre_base(ball: Ball, most_m: float, points: np.ndarray, region: np.ndarra
     # An outline falls a little short of the rim, and too large a disc would slide into the shadow.
     radius_m = min(1.1 * ball.radius_m, most_m)
     reach = np.array([1.99 * radius_m, 1.99 * radius_m, 1e3])
-    near = np.flatnonzero(cv2.inRange(points, ball.center_m - reach, ball.center_m + reach))
-    points = points.reshape(-1, 3)[near]
-    offsets, heights = (points[:, :2] - ball.center_m[:2]) / radius_m, points[:, 2]
-    own, plane = region.take(near) & _on_body(heights, ball.height_m), heights < ball.height_m / 6
+    around = cv2.inRange(points, ball.center_m - reach, ball.center_m + reach)
+    x, y, width, height = cv2.boundingRect(around)
+    window = np.s_[y : y + height, x : x + width]
+    points, near = points[window], around[window] > 0
+    own = near & region[window] & _on_body(points[..., 2], ball.height_m)
+    plane = near & (points[..., 2] < ball.height_m / 6)
+    weights = _TOP_VOTES * own * _facing_up(points, own, plane)
+    offsets = (points[near, :2] - ball.center_m[:2]) / radius_m
     votes = np.zeros(_DISC.shape)
     cells = np.rint((offsets + 2) * _CELLS_A_RADIUS).astype(int)
-    np.add.at(votes, tuple(cells.T), 1.0 * own - plane)
+    np.add.at(votes, tuple(cells.T), (weights - plane)[near])
     scores = cv2.filter2D(votes, -1, _DISC, borderType=cv2.BORDER_CONSTANT)
     scores[_DISC < 0.5] = -np.inf  # the outline's centre is on the base, however poor it is
-    shift = _REACH[np.argwhere(scores >= scores.max() - 0.02 * own.sum())].mean(axis=0)
+    shift = _REACH[np.argwhere(scores >= scores.max() - 0.01 * weights.sum())].mean(axis=0)
     return replace(ball, center_m=ball.center_m + np.append(radius_m * shift, 0))
+
+
+def _facing_up(points: np.ndarray, own: np.ndarray, plane: np.ndarray) -> np.ndarray:
+    """How much of the plane each `own` pixel stands over, from 1 on a top to 0.1 on a side.
+
+    A low camera sees more of a base's side than of its top. All those points lie on the near rim,
+    with noise, and would pull the disc towards the camera by a third of its radius.
+    """
+
+    def areas(region: np.ndarray) -> np.ndarray:
+        xy = np.pad(
+            np.where(region[..., None], points[..., :2], np.nan),
+            [(1, 1), (1, 1), (0, 0)],
+            constant_values=np.nan,
+        )
+        down, across = xy[2:, 1:-1] - xy[:-2, 1:-1], xy[1:-1, 2:] - xy[1:-1, :-2]
+        return down[..., 0] * across[..., 1] - down[..., 1] * across[..., 0]
+
+    level, measured = areas(plane), areas(own)
+    if not len(level := level[np.isfinite(level)]) or not level.mean():
+        return np.ones(own.shape)
+    known = np.isfinite(measured)
+    total, count = (
+        cv2.blur(image.astype(np.float32), (5, 5))
+        for image in (np.where(known, measured, 0), known)
+    )
+    return np.clip((total / level.mean() + 0.005) / (count + 0.01), 0.1, 1)
 
 
 def _on_body(heights: np.ndarray, top_m: float) -> np.ndarray:

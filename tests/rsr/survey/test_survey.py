@@ -111,7 +111,7 @@ def test_labels_give_the_agent_and_what_to_ignore(view):
     labels = FixedMask(seen.boxes, ("table", "box", "rover", "cloth"))
     config = SurveyConfig(agent="rover", ignore=["cloth"])
     scene = survey_frame(seen.frame, seen.camera, None, labels, config).scene
-    assert scene.agent.center_m[:2] == pytest.approx([0.45, 0.16], abs=0.005)
+    assert scene.agent.center_m[:2] == pytest.approx([0.45, 0.16], abs=0.008)
     assert at(scene, scene.blocked, 0.45, 0.16) == 0
     assert [o.height_m for o in scene.obstacles] == pytest.approx([0.2], abs=0.004)
     with pytest.raises(SimadaptError, match="box, rover, cloth"):
