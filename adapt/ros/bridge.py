@@ -30,6 +30,7 @@ from typing import Any
 import rclpy
 from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient, ActionServer, CancelResponse, get_action_names_and_types
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
@@ -98,6 +99,21 @@ def _profile(depth: int, reliable: bool = True, latched: bool = False) -> QoSPro
     )
 
 
+class Throttle(MutuallyExclusiveCallbackGroup):
+    """Lets its subscription be heard only so often. In between, the executor does not see it."""
+
+    def __init__(self, every_s: float) -> None:
+        super().__init__()
+        self._every_s, self._next_s = every_s, 0.0
+
+    def can_execute(self, entity: Any) -> bool:
+        return time.monotonic() >= self._next_s and super().can_execute(entity)
+
+    def ending_execution(self, entity: Any) -> None:
+        self._next_s = time.monotonic() + self._every_s
+        super().ending_execution(entity)
+
+
 class Bridge:
     """Its public methods are the requests. All of them, and all of rclpy, run in one thread."""
 
@@ -119,12 +135,13 @@ class Bridge:
         self._served: dict[bytes, tuple[Any, Any]] = {}
 
     def subscribe(
-        self, number: int, topic: str, kind: str | None, depth: int, latched: bool
+        self, number: int, topic: str, kind: str | None, depth: int, latched: bool, every_s: float
     ) -> None:
         """Each message is an event. Without a `kind`, it is the publisher's."""
         self._node.get_publishers_info_by_topic(topic)  # refuses a name that is not valid
         wanted = SimpleNamespace(number=number, topic=topic, kind=kind and interface(kind))
         vars(wanted).update(depth=depth, latched=latched, terms=None, subscription=None)
+        wanted.group = Throttle(every_s) if every_s else None
         self._wanted.append(wanted)
 
     def listeners(self, number: int, name: str) -> list[str]:
@@ -273,6 +290,7 @@ class Bridge:
                 wanted.topic,
                 lambda message, wanted=wanted: self._relay(wanted, message),
                 _profile(wanted.depth, *terms),
+                callback_group=wanted.group,
             )
 
     def _relay(self, wanted: SimpleNamespace, message: Any) -> None:

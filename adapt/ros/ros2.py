@@ -82,9 +82,13 @@ class Ros2Node:
         take: Callable[[Any], object],
         depth: int = 1,
         latched: bool = False,
+        every_s: float = 0.0,
     ) -> None:
-        """As `Node.subscribe`. With no `kind`, messages come in whatever type is published."""
-        self._ask("subscribe", topic, kind, depth, latched, take=take)
+        """As `Node.subscribe`. With no `kind`, messages come in whatever type is published.
+
+        `every_s` spares the bridge all but one message in that time, of a topic that is a status.
+        """
+        self._ask("subscribe", topic, kind, depth, latched, every_s, take=take)
 
     def listeners(self, name: str) -> list[str]:
         """The types of the subscribers, services and actions of this name."""
@@ -166,7 +170,7 @@ class Ros2Node:
         self, method: str, *arguments: Any, take: Callable[[Any], object] | None = None
     ) -> tuple[int, Future[Any]]:
         number = next(self._numbers)
-        self._answers[number] = answer = Future()
+        self._answers[number] = answer = Future[Any]()
         if take:
             self._takers[number] = take
         content = pickle.dumps((number, method, _plain(arguments)), 5)

@@ -59,6 +59,15 @@ def test_best_effort_and_latched_publishers_are_both_heard(link):
     assert (images[0].width, images[0].data) == (640, bytes(range(256)) * 3600)
 
 
+def test_a_status_is_heard_only_so_often(link):
+    times = []
+    link[0].subscribe("/heard", None, lambda _: times.append(time.monotonic()), every_s=1000)
+    assert wait_until(lambda: times, 30)
+    beats = len(link[1])
+    assert wait_until(lambda: len(link[1]) > beats + 5, 30)
+    assert len(times) == 1
+
+
 def test_a_call_is_made_at_its_time_and_not_at_all_if_it_is_withdrawn(link):
     switch = connected(link[0], "/switch")
     withdrawn = switch.send({"data": False}, time.time() + 0.5)

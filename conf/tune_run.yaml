@@ -1,0 +1,4 @@
+defaults:
+  - tune_run_schema
+  - driver: ros2
+  - _self_
