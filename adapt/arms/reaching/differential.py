@@ -22,12 +22,9 @@ class DifferentialIk:
     Args:
         steps: (J,) the most that each joint may move in one call.
         margin_m: the room to keep from the columns. A part that has less may not lose more.
-        posture: (J,) where joints that are not needed for the move drift to.
     """
 
-    def __init__(
-        self, arm: Manipulator, steps: np.ndarray, margin_m: float, posture: np.ndarray
-    ) -> None:
+    def __init__(self, arm: Manipulator, steps: np.ndarray, margin_m: float) -> None:
         model, self._arm, self._margin_m = arm.model, arm, margin_m
         self._steps = np.minimum(steps, _LONGEST_STEP_RAD)
         self._configuration = mink.Configuration(model)
@@ -35,7 +32,6 @@ class DifferentialIk:
         self._axis = mink.AxisAlignTask("tool", "site", cost=6)
         self._axis.set_target(DOWN)
         self._posture = mink.PostureTask(model, cost=0.5, gain=0.02)
-        self._posture.set_target(posture)
         self._columns = _ColumnLimit(arm, margin_m)
         self._limits = [
             mink.ConfigurationLimit(model),
@@ -56,6 +52,8 @@ class DifferentialIk:
         arm, configuration = self._arm, self._configuration
         joints, length_m = joints.clip(arm.low, arm.high), float(np.linalg.norm(move))
         configuration.update(joints)
+        if self._posture.target_q is None:  # joints that a move does not need drift back to here
+            self._posture.set_target(joints)
         now = configuration.get_transform_frame_to_world("tool", "site")
         self._position.set_target(mink.SE3.from_translation(move) @ now)
         # The cost is of the share of the move that is missed, so the last millimetres are made
@@ -71,11 +69,12 @@ class DifferentialIk:
             return joints
         step /= max(1, (np.abs(step) / self._steps).max())
         least_m = self._columns.gaps - _SLACK_M
-        own_m = min(arm.own_gap(joints), CLEARANCE_M / 2)
         for share in 1, 0.5, 0.25:  # the constraints were linear, and the arm is not
             moved = joints + share * step
             gaps = columns.gaps(arm.spheres(moved), self._margin_m)
-            if (gaps >= least_m).all() and arm.own_gap(moved) >= own_m:
+            own_m = arm.own_gap(moved)
+            apart = own_m >= CLEARANCE_M / 2 or own_m >= arm.own_gap(joints)
+            if apart and (gaps >= least_m).all():
                 return moved
         return joints
 

@@ -82,7 +82,7 @@ class Manipulator:
             body.pos[2] += height_m
         self.spec, self.model = copy.spec, copy.spec.compile()
         self.hand = [copy.bodies[body].id for body in below if has_fingers]
-        self._data = mujoco.MjData(self.model)
+        self._data, self._tool = mujoco.MjData(self.model), self.model.site("tool").id
         self._links = segments(self.model, list(self.names))
         self._link_bodies = np.array([0, *self.model.jnt_bodyid])
 
@@ -94,15 +94,16 @@ class Manipulator:
 
     def tool(self, joints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The tool point (3,), and the unit direction (3,) in which the tool points."""
-        site = self.posed(joints).site("tool")
-        return site.xpos.copy(), site.xmat[2::3].copy()
+        data = self.posed(joints)
+        return data.site_xpos[self._tool].copy(), data.site_xmat[self._tool, 2::3].copy()
 
     def spheres(self, joints: np.ndarray) -> np.ndarray:
         """(S, 4) centres and radii of spheres that hold the whole arm and its gripper."""
         links, local = self._spheres
-        data, bodies = self.posed(joints), self._link_bodies[links]
-        turned = np.einsum("sij,sj->si", data.xmat[bodies].reshape(-1, 3, 3), local[:, :3])
-        return np.column_stack([data.xpos[bodies] + turned, local[:, 3]])
+        data, bodies, placed = self.posed(joints), self._link_bodies[links], local.copy()
+        turned = data.xmat.take(bodies, 0).reshape(-1, 3, 3) @ local[:, :3, None]
+        placed[:, :3] = data.xpos.take(bodies, 0) + turned[..., 0]
+        return placed
 
     @property
     def sphere_links(self) -> np.ndarray:

@@ -64,7 +64,7 @@ def test_the_spheres_hold_the_whole_surface(arm):
 
 def test_moves_are_made_exactly_with_the_tool_down_and_within_the_speeds(arm):
     joints, rng = working_posture(arm, PLACE), np.random.default_rng(0)
-    ik = DifferentialIk(arm, np.full(len(joints), 0.1), 0.015, joints)
+    ik = DifferentialIk(arm, np.full(len(joints), 0.1), 0.015)
     for move in rng.normal(0, 0.008, (20, 3)):
         before, joints = joints, ik(joints, move, NO_COLUMNS)
         np.testing.assert_allclose(arm.tool(joints)[0] - arm.tool(before)[0], move, atol=1.5e-3)
@@ -85,7 +85,7 @@ def test_a_post_that_only_the_forearm_would_hit_is_not_touched(arm):
 
     def least_gap(columns):
         joints, gaps = working_posture(arm, np.array([0.55, -0.3, 0.2])), []
-        ik = DifferentialIk(arm, np.full(len(joints), 0.1), 0.015, joints)
+        ik = DifferentialIk(arm, np.full(len(joints), 0.1), 0.015)
         for _ in range(25):
             data.qpos[:] = joints = ik(joints, np.array([0, 0.025, 0]), columns)
             mujoco.mj_kinematics(model, data)

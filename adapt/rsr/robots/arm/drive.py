@@ -1,7 +1,6 @@
 """An arm's `Drive`: the policy moves the tool point, and the whole arm keeps clear."""
 
 import itertools
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,9 +15,6 @@ from adapt.rsr.robots.arm.surroundings import Surroundings, within
 from adapt.rsr.robots.drive import Halt
 from adapt.rsr.scene import Ball
 from adapt.rsr.task import Task
-
-if TYPE_CHECKING:
-    from adapt.arms.reaching.differential import DifferentialIk
 
 _PAD_M = 0.02
 _BEYOND_RANGE_RAD = 0.05
@@ -35,6 +31,8 @@ class ArmDrive:
     """
 
     def __init__(self, task: Task, config: ArmConfig, guard: bool = True) -> None:
+        from adapt.arms.reaching.differential import DifferentialIk
+
         self._task, self._arm, self._guard = task, config.load(), guard
         numbers = range(1, len(self._arm.names) + 1)
         self.state_names = tuple(f"joint_{n}" for n in numbers)
@@ -48,7 +46,8 @@ class ArmDrive:
         self._surroundings = Surroundings(task.grid)
         self._stamped = self._arm.home
         self._approach: Approach | None = None
-        self._ik: DifferentialIk | None = None
+        self._ik = DifferentialIk(self._arm, self._steps, self._margin_m)
+        self._frames = itertools.count()
         self._prepared, self._stuck_steps = False, 0
 
     def update(self, state: np.ndarray, time_s: float) -> None:
@@ -66,7 +65,7 @@ class ArmDrive:
         self._stamped = joints.at(frame.time_s)
         still = joints.at_rest and np.abs(self._stamped - joints.now).max() < 2e-3
         camera = self._check(frame.depth, camera, self._stamped, still)
-        if self.confirmed:
+        if self.confirmed and next(self._frames) % 3 == 0:
             self._surroundings.observe(frame.depth, camera, self._arm.spheres(self._stamped))
         return camera
 
@@ -119,14 +118,10 @@ class ArmDrive:
         return joints.send(joints.aim if aim is None else aim)
 
     def command(self, move: np.ndarray, space: FreeSpace) -> np.ndarray:
-        from adapt.arms.reaching.differential import DifferentialIk
-
         joints, here = self._joints, self.predicted
         if self._lags():
             return joints.send(joints.aim)
-        ik = self._ik = self._ik or DifferentialIk(
-            self._arm, self._steps, self._margin_m, joints.aim
-        )
+        ik = self._ik
         columns = self._surroundings.columns(space) if self._guard else NO_COLUMNS
         aim = ik(joints.aim, move, columns)
         made = self._arm.tool(aim)[0] - here

@@ -1,5 +1,6 @@
 """What an arm's joints were told and what they did, from which its delay is measured."""
 
+import statistics
 from collections import deque
 
 import numpy as np
@@ -28,7 +29,7 @@ class JointHistory:
     @property
     def delay_s(self) -> float:
         """How late commands take effect: 0 for an arm that is at each target a period later."""
-        return float(np.median(self._delays))
+        return float(statistics.median(self._delays))
 
     @property
     def still_s(self) -> float:
@@ -56,6 +57,8 @@ class JointHistory:
 
     def at(self, time_s: float) -> np.ndarray:
         """The joints at an earlier time."""
+        if time_s >= self.time_s:
+            return self.now
         times, *columns = np.transpose(self._readings)
         return np.array([np.interp(time_s, times, column) for column in columns])
 

@@ -58,8 +58,8 @@ class SelfCheck:
             camera = self._corrected(depth, camera, joints, surface)
         seen, through, hidden = compare(surface, depth, camera, _TOLERANCE_M)
         missing = through > max(_LEAST_POINTS, 1.5 * seen)
-        # A fit costs several times what a look does, so it is made for every third frame.
-        due = self._settled and (self._doubts or self._frames % 3 == 0)
+        # A fit costs several times what a look does, so it is made for every fifth frame.
+        due = self._settled and (self._doubts or self._frames % 5 == 0)
         doubted = missing or bool(due and self._has_moved(depth, camera, surface))
         self._doubts = self._doubts + 1 if doubted else 0
         if self._doubts >= _PATIENCE:
@@ -102,9 +102,7 @@ class SelfCheck:
 
     def _has_moved(self, depth: np.ndarray, camera: Camera, surface: np.ndarray) -> bool:
         pose = camera.camera_to_robot
-        fit = register(
-            [View(optical_points(depth, camera, 50), surface)], pose, (0.02, 0.01, 0.007)
-        )
+        fit = register([View(optical_points(depth, camera, 50), surface)], pose, (0.02, 0.008))
         allowed_m = _BUMP_M + fit.residual_m + 2 * fit.uncertainty_m(self._places)
         return displacement_m(pose, fit.pose, self._places) > allowed_m
 
