@@ -16,7 +16,7 @@ from adapt.errors import SimadaptError
 
 GRIPPER_M = 0.15
 """The length that is assumed of a gripper which the model lacks."""
-_TOOL_RADIUS_M = 0.045
+_ROD_RADIUS_M = 0.045
 _HIDDEN = 3  # MuJoCo draws the geom groups below this one
 _LEAST_JOINTS = 4
 
@@ -32,6 +32,8 @@ class Manipulator:
             where the model has fingers, and `GRIPPER_M` beyond the site where it has none.
         turn: how far the model's frame is turned about z in the frame to work in, in radians.
         height_m: how far the model's origin is above the floor.
+        guessed: a link whose shape is only a guess, counted from 1. The line between its two joints
+            is then kept clear too.
 
     Attributes:
         spec, model: the arm alone with a floor, its J joints, and sites `flange` and `tool`.
@@ -51,6 +53,7 @@ class Manipulator:
         tool_m: float | None = None,
         turn: float = 0,
         height_m: float = 0,
+        guessed: int | None = None,
     ) -> None:
         source, data = file.model, posed(file, {})
         flange = frame(source, data, site) if site else _flange(source, data)
@@ -61,7 +64,7 @@ class Manipulator:
             shapes = surface(source, data, np.flatnonzero(np.isin(source.geom_bodyid, below)))
             along = (shapes[:, :3] - flange.position) @ flange.rotation[:, 2]
             tool_m = round(along.max(initial=0), 3) if has_fingers else GRIPPER_M
-        self.tool_m = float(tool_m)
+        self.tool_m, self.guessed = float(tool_m), guessed
         self.names = tuple(source.joint(j).name or f"joint_{j}" for j in chain)
         self.low, self.high = ranges(source)[chain].T
         self.speeds = np.array([file.ratings.get(n, {}).get("speed", np.inf) for n in self.names])
@@ -118,14 +121,16 @@ class Manipulator:
         swept[:, slides] = data.xaxis[slides]
         return swept * (np.arange(len(self.names)) < links[:, None])[..., None]
 
-    def surface(self, joints: np.ndarray, stride: int = 1) -> np.ndarray:
+    def surface(self, joints: np.ndarray, stride: int = 1, guessed: bool = True) -> np.ndarray:
         """(N, 6) points on the arm as a camera would see it, and their outward normals.
 
-        There is about one to `stride` square centimetres.
+        There is about one to `stride` square centimetres. The `guessed` link can be left out.
         """
         shapes, data = self._appearance, self.posed(joints)
         placed = []
-        for body, local in zip(self._link_bodies, shapes, strict=True):
+        for link, (body, local) in enumerate(zip(self._link_bodies, shapes, strict=True)):
+            if link == self.guessed and not guessed:
+                continue
             axes = data.xmat[body].reshape(3, 3)
             turned = (local[::stride].reshape(-1, 3) @ axes.T).reshape(-1, 6)
             turned[:, :3] += data.xpos[body]
@@ -198,9 +203,13 @@ class Manipulator:
         spheres = [enclosing_spheres(points) for points in self._solid]
         # The gripper may be missing from the model, or open where the model has it closed.
         data = self.posed(self.model.qpos0)
-        ends = data.site("flange").xpos, data.site("tool").xpos
-        line = np.linspace(*ends, 2 + int(self.tool_m / 0.035)) - data.xpos[self._link_bodies[-1]]
-        spheres[-1] = np.vstack([spheres[-1], np.insert(line, 3, _TOOL_RADIUS_M, axis=1)])
+        rods = {len(self.names): (data.site("flange").xpos, data.site("tool").xpos)}
+        if self.guessed:
+            rods[self.guessed] = tuple(data.xanchor[self.guessed - 1 : self.guessed + 1])
+        for link, (start, end) in rods.items():
+            line = np.linspace(start, end, 2 + int(np.linalg.norm(end - start) / 0.035))
+            line -= data.xpos[self._link_bodies[link]]
+            spheres[link] = np.vstack([spheres[link], np.insert(line, 3, _ROD_RADIUS_M, axis=1)])
         return np.repeat(np.arange(len(spheres)), list(map(len, spheres))), np.vstack(spheres)
 
 

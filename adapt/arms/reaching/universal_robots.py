@@ -7,6 +7,9 @@ import mujoco
 
 from adapt.arms.model_file import ModelFile
 
+UPPER_ARM = 2
+"""This link runs beside the line between its joints, and the lengths do not say how far."""
+
 _JOINTS = ("shoulder_pan", "shoulder_lift", "elbow", "wrist_1", "wrist_2", "wrist_3")
 _TWISTS = (math.pi / 2, 0, 0, math.pi / 2, -math.pi / 2, 0)
 _TORQUES_NM = (150, 150, 150, 28, 28, 28)
@@ -17,7 +20,7 @@ _METAL, _BLUE = "0.75 0.76 0.78 1", "0.45 0.65 0.82 1"
 def universal_robot(a: Sequence[float], d: Sequence[float]) -> ModelFile:
     """An arm with the six lengths `a` and `d` in metres, in the frame that UR calls `base`.
 
-    Its tubes, housings, masses and torques are a UR5's, whatever the lengths.
+    Its tubes, housings, masses and torques are a UR5's. A longer arm's upper arm is scaled up.
     """
     bodies, pose = "", ""
     for index, cylinders in enumerate(_cylinders(a, d)):
@@ -41,12 +44,13 @@ def universal_robot(a: Sequence[float], d: Sequence[float]) -> ModelFile:
 
 def _cylinders(a: Sequence[float], d: Sequence[float]) -> list[list[tuple[str, float, str]]]:
     """For each link, its cylinders' two ends, radius and colour, in the frame of its joint."""
+    k = max(1, a[1] / -0.425)
     return [
-        [(f"0 0 0.02 0 0 {d[0] + 0.07}", 0.06, _BLUE)],
+        [(f"0 0 0.02 0 0 {d[0] + 0.07 * k}", 0.06 * k, _BLUE)],
         [
-            ("0 0 0.05 0 0 0.2", 0.06, _BLUE),
-            (f"0 0 0.136 {a[1]} 0 0.136", 0.045, _METAL),
-            (f"{a[1]} 0 0.07 {a[1]} 0 0.2", 0.06, _BLUE),
+            (f"0 0 0.05 0 0 {0.2 * k}", 0.06 * k, _BLUE),
+            (f"0 0 {0.136 * k} {a[1]} 0 {0.136 * k}", 0.045 * k, _METAL),
+            (f"{a[1]} 0 0.07 {a[1]} 0 {0.2 * k}", 0.06 * k, _BLUE),
         ],
         [
             ("0 0 -0.03 0 0 0.07", 0.055, _METAL),

@@ -20,28 +20,20 @@ error and Ctrl-C all stop it first. The frames and the commands are logged eithe
 """
 
 import contextlib
-import signal
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from hydra.core.config_store import ConfigStore
 from omegaconf import MISSING
 
 from adapt.cameras.poses import read_pose
-from adapt.cli.configs import plug_in
 from adapt.cli.own_network import OwnNetwork
+from adapt.cli.robots import live_robot
 from adapt.errors import SimadaptError
 from adapt.results import staged_results
-from adapt.rsr.deployment.session import LiveConfig, connected, load_policy, run_episode
-from adapt.rsr.robots.ros import RosRobot
-from adapt.rsr.robots.ros_config import Ros1Config, Ros2Config, RosConfig
-
-ConfigStore.instance().store(group="robot", name="ros", node=Ros1Config, replace=True)
-ConfigStore.instance().store(group="robot", name="ros2", node=Ros2Config, replace=True)
-ConfigStore.instance().store(group="robot", name="own", node={"_target_": MISSING}, replace=True)
+from adapt.rsr.deployment.session import LiveConfig, load_policy, run_episode
+from adapt.rsr.robots.ros_config import RosConfig
 
 
 @dataclass
@@ -62,17 +54,11 @@ class Config(LiveConfig, OwnNetwork):
 def run(config: Config, out: Path) -> None:
     policy, roles = load_policy(config, config.network_factory())
     pose = read_pose(config.pose) if config.pose else None
-    if isinstance(config.robot, RosConfig):
-        connect = partial(RosRobot, config.robot, pose=pose)
-    else:
-        connect = plug_in("robot", config.robot)
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(_log_kept(out, Path(str(config.out))))
-        # Each becomes an exception, so that the robot is stopped before the process ends.
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
-        with connected(connect, task=policy.task, pose=pose, control=config.control) as robot:
-            steps = run_episode(robot, policy, roles, config, out)
+    with (
+        _log_kept(out, Path(str(config.out))),
+        live_robot(config.robot, policy.task, pose, config.control) as robot,
+    ):
+        steps = run_episode(robot, policy, roles, config, out)
     print(f"The robot reached the {'goal' if config.goal else roles.target} in {steps} steps.")
 
 

@@ -69,7 +69,7 @@ def test_a_bumped_camera_halts_it(table):
         rig.step(UP)
     rig.truth.knock_camera(displaced(np.eye(4), 0.025, 0, np.random.default_rng(1)))
     with pytest.raises(Halt, match="camera has moved"):
-        [rig.step(UP) for _ in range(8)]
+        [rig.look() for _ in range(19)]
 
 
 def test_late_commands_are_measured_and_late_frames_masked_at_their_stamp(table):

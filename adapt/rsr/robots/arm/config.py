@@ -77,7 +77,7 @@ def _load(
     from adapt.arms.model_file import narrow, read_model
     from adapt.arms.ratings import read_ratings
     from adapt.arms.reaching.manipulator import Manipulator
-    from adapt.arms.reaching.universal_robots import universal_robot
+    from adapt.arms.reaching.universal_robots import UPPER_ARM, universal_robot
 
     file = read_model(Path(source)) if isinstance(source, str) else universal_robot(*source)
     if limits:
@@ -89,4 +89,4 @@ def _load(
                 raise SimadaptError(f"robot.limits: {error}") from error
             own = file.ratings.setdefault(name, {})
             own["speed"] = min(own.get("speed", math.inf), rating.get("speed", math.inf))
-    return Manipulator(file, site, tool_m, *mount)
+    return Manipulator(file, site, tool_m, *mount, None if isinstance(source, str) else UPPER_ARM)

@@ -16,20 +16,16 @@ class JointHistory:
     Attributes:
         now, time_s: the last reading, and its time.
         aim: where the joints will come to rest if nothing more is sent.
+        delay_s: how late commands take effect; 0 if each target is reached a period later.
     """
 
     def __init__(self, count: int, period_s: float) -> None:
         self._period_s, length = period_s, 2 + round(_MEMORY_S / period_s)
         self._readings: deque[np.ndarray] = deque(maxlen=length)
         self._aims: deque[np.ndarray] = deque(maxlen=length)
-        self._delays = deque([period_s], maxlen=15)
+        self.delay_s, self._delays = period_s, deque([period_s], maxlen=15)
         self.now = self.aim = self._sag = np.zeros(count)
         self.time_s = self._moved_s = self._aimed_s = -np.inf
-
-    @property
-    def delay_s(self) -> float:
-        """How late commands take effect: 0 for an arm that is at each target a period later."""
-        return float(statistics.median(self._delays))
 
     @property
     def still_s(self) -> float:
@@ -89,3 +85,4 @@ class JointHistory:
         off = np.linalg.norm(nearest[:, 1:] - joints, axis=1)
         if lengths[leg := off.argmin()] > (10 * _STILL_RAD) ** 2:
             self._delays.append(max(0.0, time_s - nearest[leg, 0] - self._period_s))
+            self.delay_s = float(statistics.median(self._delays))

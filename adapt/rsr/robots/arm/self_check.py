@@ -24,7 +24,8 @@ _LEAST_POINTS = 10  # each stands for `_STRIDE` square centimetres
 _TOLERANCE_M = 0.03
 _MOST_CORRECTION_M = 0.1
 _SETTLED_M = 0.004
-_BUMP_M = 0.012
+_MOST_BIAS_M = 0.025
+_BUMP_M = 0.01
 _PATIENCE = 3
 
 
@@ -43,6 +44,7 @@ class SelfCheck:
         self._arm, self._places, self._turn_deg = arm, places, turn_deg
         self.confirmed = self._found = self._settled = False
         self._doubts = self._frames = 0
+        self._slack_m = 0.0
 
     def __call__(
         self, depth: np.ndarray, camera: Camera, joints: np.ndarray, still: bool
@@ -53,14 +55,14 @@ class SelfCheck:
             joints: (J,) when `depth` was taken.
             still: whether the arm stood still then, so that an error of the stamp does no harm.
         """
-        surface, self._frames = self._arm.surface(joints, _STRIDE), self._frames + 1
+        surface, self._frames = self._arm.surface(joints, _STRIDE, guessed=False), self._frames + 1
         if still and not self._settled:
             camera = self._corrected(depth, camera, joints, surface)
         seen, through, hidden = compare(surface, depth, camera, _TOLERANCE_M)
         missing = through > max(_LEAST_POINTS, 1.5 * seen)
-        # A fit costs several times what a look does, so it is made for every fifth frame.
-        due = self._settled and (self._doubts or self._frames % 5 == 0)
-        doubted = missing or bool(due and self._has_moved(depth, camera, surface))
+        # A fit costs several times what a look does, so it is made for every eighth frame.
+        due = self._settled and (self._doubts or self._frames % 8 == 0)
+        doubted = missing or bool(due and self._has_moved(depth, camera, surface, still))
         self._doubts = self._doubts + 1 if doubted else 0
         if self._doubts >= _PATIENCE:
             raise Halt(
@@ -76,35 +78,62 @@ class SelfCheck:
     def _corrected(
         self, depth: np.ndarray, camera: Camera, joints: np.ndarray, surface: np.ndarray
     ) -> Camera:
-        pose = camera.camera_to_robot
-        views = [View(optical_points(depth, camera, 120), self._arm.surface(joints))]
-
-        def agreement(candidate: np.ndarray, tolerance_m: float) -> int:
-            seen, through, _ = compare(surface, depth, camera.placed(candidate), tolerance_m)
-            return seen - through
-
-        fit = register(views, pose, FROM_AFAR)
-        own = agreement(fit.pose, 0.015)
-        for degrees in () if self._found else (180, 90, -90):
-            turned = np.eye(4)
-            turned[:3, :3] = Rotation.from_euler("z", -degrees, degrees=True).as_matrix()
-            if agreement(turned @ pose, 0.06) >= agreement(pose, 0.06) - _LEAST_POINTS:
-                rival = register(views, turned @ pose, FROM_AFAR)
-                if agreement(rival.pose, 0.015) > 1.2 * max(own, 0) + _LEAST_POINTS:
-                    raise Halt(_wrong_frame(degrees, self._turn_deg))
+        pose, points = camera.camera_to_robot, optical_points(depth, camera, 120)
+        whole = self._arm.surface(joints)
+        fit = register([View(points, whole)], pose, FROM_AFAR)
+        if not self._found:
+            # Of an upright arm, the link whose shape is guessed may be all that shows its heading.
+            for guessed in (False, True) if self._arm.guessed else (False,):
+                self._check_frame(
+                    depth,
+                    camera,
+                    fit.pose,
+                    View(points, self._arm.surface(joints, _STRIDE, guessed)),
+                )
         shift_m = displacement_m(pose, fit.pose, self._places)
-        if own < _LEAST_POINTS or shift_m > _MOST_CORRECTION_M:
+        agreement = _agreement(surface, depth, camera.placed(fit.pose), 0.015)
+        if agreement < _LEAST_POINTS or shift_m > _MOST_CORRECTION_M:
             return camera
+        # Shapes that are unlike the real ones pull the fit aside, and are then partly seen through.
+        fitted = camera.placed(fit.pose)
+        seen, through, _ = compare(whole, depth, fitted, 0.006 + 2 * fit.residual_m)
+        bias_m = _MOST_BIAS_M * min(1, through / max(seen, 1)) + fit.residual_m
         doubt_m = fit.uncertainty_m(self._places)
-        self._settled = doubt_m < _SETTLED_M
-        # A model that fits loosely is no better a witness than the calibration.
-        return camera.placed(fit.pose) if shift_m > 2 * max(fit.residual_m, doubt_m) else camera
+        self._settled, self._slack_m = doubt_m < max(_SETTLED_M, bias_m), 2 * bias_m
+        return fitted if shift_m > 1.5 * max(bias_m, doubt_m) else camera
 
-    def _has_moved(self, depth: np.ndarray, camera: Camera, surface: np.ndarray) -> bool:
+    def _check_frame(
+        self, depth: np.ndarray, camera: Camera, fitted: np.ndarray, view: View
+    ) -> None:
+        """Raise `Halt` if the arm fits much better at a turned pose than at the `fitted` one."""
+
+        def agreement(pose: np.ndarray, tolerance_m: float) -> int:
+            return _agreement(view.surface, depth, camera.placed(pose), tolerance_m)
+
+        roughly, closely = agreement(camera.camera_to_robot, 0.06), agreement(fitted, 0.015)
+        for degrees in 180, 90, -90:
+            turn = np.eye(4)
+            turn[:3, :3] = Rotation.from_euler("z", -degrees, degrees=True).as_matrix()
+            if agreement(turned := turn @ camera.camera_to_robot, 0.06) >= roughly - _LEAST_POINTS:
+                rival = register([view], turned, FROM_AFAR).pose
+                if agreement(rival, 0.015) > 1.2 * max(closely, 0) + _LEAST_POINTS:
+                    raise Halt(_wrong_frame(degrees, self._turn_deg))
+
+    def _has_moved(
+        self, depth: np.ndarray, camera: Camera, surface: np.ndarray, still: bool
+    ) -> bool:
         pose = camera.camera_to_robot
-        fit = register([View(optical_points(depth, camera, 50), surface)], pose, (0.02, 0.008))
-        allowed_m = _BUMP_M + fit.residual_m + 2 * fit.uncertainty_m(self._places)
+        fit = register(
+            [View(optical_points(depth, camera, 50), surface)], pose, (0.02, 0.01, 0.006)
+        )
+        # An arm that moves seems out of place if the camera's clock is a little off.
+        allowed_m = _BUMP_M * (1 if still else 2) + self._slack_m + fit.uncertainty_m(self._places)
         return displacement_m(pose, fit.pose, self._places) > allowed_m
+
+
+def _agreement(surface: np.ndarray, depth: np.ndarray, camera: Camera, tolerance_m: float) -> int:
+    seen, through, _ = compare(surface, depth, camera, tolerance_m)
+    return seen - through
 
 
 def _wrong_frame(degrees: int, turn_deg: float) -> str:
