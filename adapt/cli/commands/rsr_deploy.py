@@ -7,7 +7,7 @@
   robot=ros2       a ROS 2 base or arm; robot=ros for ROS 1; or robot=own robot._target_=my.Robot
   pose=FILE        for ROS: 4 x 4 camera-to-robot, such as the pose.txt of `rsr scene`
   robot.frame=     in place of pose=: TF's name of the scene's frame
-  agent=CLASS target=CLASS
+  agent=CLASS target=CLASS ignore=[CLASS,..]
   robot.rgb= robot.depth= robot.camera_info=   the camera's topics
   robot.odometry= robot.velocity=              a base's
   robot.joint_states= robot.trajectory=        an arm's

@@ -79,14 +79,13 @@ class Controller:
         target: Target
         if goals is not None:
             target, task = Places(goals), replace(task, horizon=len(goals) * task.horizon)
-            segmenter = segmenter if roles.agent and not task.knows_position else None
         elif segmenter:
             target = LabelledTarget(tuple(segmenter.classes), roles, task, known)
         else:
             raise SimadaptError("this policy has no segmenter: give it one, or name a goal")
         self.task, self.pilot = task, pilot or PolicyPilot(policy, config.waypoints)
         self.senses = Senses(
-            task, known, camera, target, config, segmenter, roles.agent, start, check_pose
+            task, known, camera, target, config, segmenter, roles, start, check_pose
         )
         self._passages, self._approach = Passages(task), Approach(task, target)
         self._sidestep: np.ndarray | None = None

@@ -79,7 +79,8 @@ class Search:
 
     def _free_standing(self, perception: Perception) -> list[Ball]:
         points = perception.backdrop.points(perception.backdrop.standing)
-        grid = Grid.covering(*perception.grid.bounds.T, self._radius_m / _CELLS_A_RADIUS)
+        x, y = perception.grid.bounds.T
+        grid = Grid.covering(x, y, self._radius_m / _CELLS_A_RADIUS)
         rows, columns, inside = grid.cells(points)
         taken = cv2.dilate((grid.height_map(points) > 0).view(np.uint8), np.ones((3, 3), np.uint8))
         count, parts, boxes, _ = cv2.connectedComponentsWithStats(taken)

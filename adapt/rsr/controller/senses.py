@@ -9,7 +9,7 @@ from adapt.rsr.camera import Camera, Frame
 from adapt.rsr.controller.config import ControlConfig
 from adapt.rsr.controller.levelling import levelled
 from adapt.rsr.controller.search import Search
-from adapt.rsr.perception import Perception, of_classes
+from adapt.rsr.perception import Perception, Roles, of_classes
 from adapt.rsr.perception.finders import BaseFinder, Sight, Target
 from adapt.rsr.perception.view import View
 from adapt.rsr.robots import Reading
@@ -22,8 +22,8 @@ from adapt.rsr.task import Task
 
 GEOMETRIC_CLASSES = ("background", "robot", "obstacle")
 """The classes of the masks of a drive that has no segmenter."""
-_BUMPED_FRAMES = 3
-_WARY_RADII = 3.5
+_BUMPED_FRAMES, _LABELLED_EVERY = 3, 4
+_WARY_RADII = 5
 
 
 class Senses:
@@ -31,8 +31,8 @@ class Senses:
 
     Args:
         known: the scene that training saw, for its workspace and the agent's size.
-        segmenter, agent: what labels the views, and the class of the base in them. Without one, a
-            base is found by `Search`, near `start` if that is given. An arm needs neither.
+        segmenter, roles: what labels the views, and what its classes mean. A base with no class
+            is found by `Search`, near `start` if that is given. An arm needs neither.
         check_pose: whether a pose that is far from level is refused.
 
     Attributes:
@@ -53,15 +53,16 @@ class Senses:
         target: Target,
         config: ControlConfig,
         segmenter: Segmenter | None = None,
-        agent: str | None = None,
+        roles: Roles | None = None,
         start: np.ndarray | None = None,
         check_pose: bool = True,
     ) -> None:
         self._task, self._config, self.target, self._check_pose = task, config, target, check_pose
-        self._segmenter, self._agent = segmenter, agent if segmenter else None
+        roles = roles if segmenter and roles else Roles(None, None, [])
+        self._segmenter, self._agent, self._obstacles = segmenter, roles.agent, roles.obstacles
         self.classes = tuple(segmenter.classes) if segmenter else GEOMETRIC_CLASSES
         if self._agent:
-            check_choice("the segmenter's class for agent", agent, self.classes)
+            check_choice("the segmenter's class for agent", self._agent, self.classes)
         self.perception = Perception(camera, task, known.grid, config.lowest_m)
         self._equip(known.agent)
         unknown = not (task.knows_position or self._agent)
@@ -71,7 +72,7 @@ class Senses:
         self.mask = np.zeros((1, 1), np.uint8)
         self.now_s = self.frame_s = np.nan
         self._last: dict[str, float] = {}
-        self.bumped_frames = 0
+        self.bumped_frames = self._frames = 0
 
     def since(self, event: str) -> float:
         """Seconds since the `agent` or the `target` was accounted for, the robot was `moving`,
@@ -136,7 +137,10 @@ class Senses:
     def _labelled(self, view: View) -> View:
         if self.view is None:
             self.mask = np.zeros(view.frame.depth.shape, np.uint8)
-        wanted = (self._finder and self._agent) or self.target.wants_labels(view)
+        # The segmenter is the dearest part of a step, and an arm seldom needs it.
+        due = self._frames % _LABELLED_EVERY == 0
+        self._frames += 1
+        wanted = due or (self._finder and self._agent) or self.target.wants_labels(view)
         if not (self._segmenter and wanted):
             return view
         self.mask = self._segmenter(view.frame, view.camera)
@@ -167,7 +171,8 @@ class Senses:
         if self._finder and drive.expected is not None:
             labelled |= self._finder.silhouette(view, drive.expected)
         backdrop.find_robot(view.frame.depth, drive.covers, labelled)
-        perception.update(view, target.update(view, backdrop.own))
+        marked = of_classes(self.mask, self.classes, self._obstacles) if self._obstacles else None
+        perception.update(view, target.update(view, backdrop.own), marked)
         if not self._segmenter:
             self.mask = backdrop.body + np.uint8(2) * (backdrop.standing & ~backdrop.body)
             self.view = replace(view, mask=self.mask)
@@ -175,6 +180,7 @@ class Senses:
         if target.sight not in (Sight.UNKNOWN, Sight.MISSING):
             self.excuse_target()
         if backdrop.entered.any():
+            self.excuse_target()  # whoever is moving may be carrying it
             away = backdrop.points(backdrop.entered)[:, :2] - drive.predicted[:2]
             if np.linalg.norm(away, axis=-1).min() < _WARY_RADII * self.radius_m:
                 self._last["stir"] = self.now_s

@@ -25,7 +25,7 @@ _SUNKEN_SHARE = 0.15
 class Perception:
     """Turns the frames of one episode into views, and keeps the map of what is free.
 
-    The map comes from depth alone. Labels only help to find the agent and the target in a view.
+    The map comes from depth alone. Labels can add an obstacle to it, and never take one away.
 
     Args:
         camera: the calibration.
@@ -48,7 +48,8 @@ class Perception:
         self._size = camera.height, camera.width
         finest_m = math.sqrt(np.ptp(workspace.bounds, axis=0).prod() / _MOST_CELLS)
         cell_m = min(task.cell_m, max(task.margin_m / 2, task.cell_m / 3, finest_m))
-        self.grid = Grid.covering(*workspace.bounds.T, cell_m)
+        x, y = workspace.bounds.T
+        self.grid = Grid.covering(x, y, cell_m)
         self._calibration = _working_camera(camera, cell_m)
         self._camera: Camera | None = None
         self._watch: CameraWatch | None = None
@@ -80,11 +81,12 @@ class Perception:
             self.memory = HeightMemory(self.grid, camera, *sight)
         return View(frame, camera, camera.back_project(frame.depth))
 
-    def update(self, view: View, passable: np.ndarray) -> None:
+    def update(self, view: View, passable: np.ndarray, marked: np.ndarray | None = None) -> None:
         """Map a view, once `Backdrop.find_robot` has looked in it.
 
         Args:
             passable: the flat indices of pixels that are no obstacle, as the target's are not.
+            marked: (H, W), pixels that are labelled as obstacles, and count even if they are flat.
         """
         backdrop, frame = self.backdrop, view.frame
         self._watch = self._watch or CameraWatch(frame, backdrop.own)
@@ -93,10 +95,16 @@ class Perception:
             frame, backdrop.own
         )
         standing, bare = backdrop.standing.copy(), backdrop.bare.copy()
+        if marked is not None and (flat := marked & bare & ~backdrop.own).any():
+            # The rim of a label may lie on the plane beside the thing that is meant.
+            flat = cv2.erode(flat.view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)
+            standing, bare = standing | flat, bare & ~flat
         passable = passable[standing.take(passable)]
         standing.put(passable, False)
         bare.put(passable, True)
-        self.memory.update(backdrop.depth, backdrop.points(standing), bare, backdrop.dark)
+        points = backdrop.points(standing)
+        points[:, 2] = np.maximum(points[:, 2], self._lowest_m)
+        self.memory.update(backdrop.depth, points, bare, backdrop.dark)
 
 
 @functools.lru_cache(maxsize=2)

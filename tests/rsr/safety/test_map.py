@@ -79,3 +79,11 @@ def test_a_frame_of_another_size_is_named(overhead):
     frame = Frame(np.zeros((480, 640, 3), np.uint8), np.ones((480, 640), np.float32))
     with pytest.raises(SimadaptError, match=r"640 x 480.*200 x 160"):
         overhead.view(frame)
+
+
+def test_a_flat_thing_is_an_obstacle_for_as_long_as_it_is_labelled_as_one(overhead):
+    marked = np.zeros((160, 200), bool)
+    marked[70:90, 90:110] = True
+    overhead.perception.update(overhead.view(overhead.frame()), np.empty(0, int), marked)
+    assert overhead.at(overhead.perception.memory.blocked, 0, 0) > 0
+    assert not overhead.map().any()

@@ -11,8 +11,6 @@ from adapt.rsr.perception.view import View
 from adapt.rsr.scene import Scene
 from adapt.rsr.task import Task
 
-_MOST_UNLABELLED = 3
-
 
 class Target(Protocol):
     """Says where the robot is to go."""
@@ -76,7 +74,6 @@ class LabelledTarget:
         self._classes, self._name, self._task = classes, str(roles.target), task
         flat_m, precision_m = task.blind_m / 2, task.tolerance_m / 4
         self._tracker = TargetTracker(known.target, self._name, flat_m, precision_m)
-        self._unlabelled = 0
 
     @property
     def goal(self) -> np.ndarray | None:
@@ -101,12 +98,10 @@ class LabelledTarget:
         return "the target is not in the camera's view"
 
     def wants_labels(self, view: View) -> bool:
-        # The segmenter is the dearest part of a step, and has little to add while nothing changes.
-        return self._unlabelled >= _MOST_UNLABELLED or not self._tracker.is_undisturbed(view)
+        return not self._tracker.is_undisturbed(view)
 
     def update(self, view: View, own: np.ndarray) -> np.ndarray:
         tracker, task = self._tracker, self._task
-        self._unlabelled = self._unlabelled + 1 if view.mask is None else 0
         if view.mask is not None:
             tracker.update(view, of_classes(view.mask, self._classes, [self._name]), own)
         ball, in_place = tracker.ball, tracker.sight in (Sight.SEEN, Sight.COVERED)
