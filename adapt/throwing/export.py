@@ -1,6 +1,5 @@
 """A throw as files for a robot's controller. Nothing unsafe gets past here."""
 
-from copy import replace
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +14,7 @@ from adapt.storage import write_csv, write_json
 from adapt.throwing.arms.arm import Arm
 from adapt.throwing.arms.config import LimitsConfig
 from adapt.throwing.arms.stated import frame_note, with_limits
-from adapt.throwing.kinds import AnyPolicy, load_saved
+from adapt.throwing.kinds import AnyPolicy, load_saved, with_arm
 from adapt.throwing.methods import motions_of
 from adapt.throwing.motion import Motions
 from adapt.throwing.policy import Policy
@@ -29,7 +28,7 @@ if TYPE_CHECKING:
 
 RATE_LIMITS_HZ = (20, 50_000)
 _TOLERANCE_M = 1e-6
-_RIM_ERROR_M = 0.02  # a bin that is seen this far outside the heights of a policy is still aimed at
+_RIM_ERROR_M = 0.04  # a bin that is seen this far outside the heights of a policy is still aimed at
 
 
 @dataclass(frozen=True)
@@ -165,8 +164,7 @@ def keep_limits(folder: Path | str, limits: LimitsConfig) -> None:
     load_saved(stored)  # a folder that holds none is refused before the lock is made in it
     with FileLock(folder / ".lock"):
         policy = load_saved(stored)
-        arm = with_limits(policy.workspace.arm, limits)
-        replace(policy, workspace=replace(policy.workspace, arm=arm)).save(stored)
+        with_arm(policy, with_limits(policy.workspace.arm, limits)).save(stored)
 
 
 def target_of(policy: AnyPolicy, x: float, z: float, y: float | None = None) -> np.ndarray:

@@ -6,8 +6,9 @@ Each has `workspace.arm` and `workspace.targets`, `plane_y`, `launches`, `expect
 between the two, and load a whole arm's code only when one is met.
 """
 
+from copy import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from adapt.methods import MethodFactory
 from adapt.storage import load_stored
@@ -31,6 +32,11 @@ def load_saved(folder: Path) -> AnyPolicy:
     from adapt.throwing.whole_arm.learning.policy import WholeArmPolicy
 
     return WholeArmPolicy.from_stored(meta, arrays)
+
+
+def with_arm(policy: Any, arm: Any) -> AnyPolicy:
+    """`policy` on an `arm` that differs from its own only by limits or obstacles."""
+    return replace(policy, workspace=replace(policy.workspace, arm=arm))
 
 
 def adaptation_of(

@@ -11,13 +11,14 @@ from scipy import ndimage
 from adapt.arms.clearance import OBSTACLE
 from adapt.errors import SimadaptError
 from adapt.storage import load_stored
-from adapt.throwing.kinds import AnyPolicy
+from adapt.throwing.kinds import AnyPolicy, with_arm
 
 _VERSION = 1
 _CELL_M, _LEVEL_M = 0.03, 0.03  # obstacles are rounded up and out to these
 _SHADOW_M = 0.15  # behind an obstacle, what the camera could not see counts as part of it
 _BASE_M = 0.15  # about the first joint: what was seen there is the arm's own foot
 _RIM_M = 0.02  # the room that a ball keeps from the near rim of a bin
+_UNSEEN_RIM_M = 0.03
 _FLAT_M = 0.03  # a target that is lower than this is a mark, and no bin
 _MOST_BOXES = 5000
 
@@ -39,8 +40,10 @@ class Bin:
 
     @property
     def opening(self) -> np.ndarray:
-        """(3,) the middle of its top."""
-        return np.array([*self.center_m[:2], self.height_m])
+        """(3,) the middle of its top. A bin's thin rim is seen too low, and so is raised."""
+        return np.array(
+            [*self.center_m[:2], self.height_m + _UNSEEN_RIM_M * (self.height_m >= _FLAT_M)]
+        )
 
     def entry_deg(self, ball_radius_m: float) -> float:
         """How steeply a ball must come down on `opening` to clear the near rim."""
@@ -78,7 +81,7 @@ class Surroundings:
         meta["target"] = stored and {k: v for k, v in stored.items() if k in Bin.__annotations__}
         return cls(grid, heights, meta.read("target", Bin | None))
 
-    def around[P: AnyPolicy](self, policy: P) -> P:
+    def around(self, policy: AnyPolicy) -> AnyPolicy:
         """`policy`, with all this among the obstacles of its arm's model."""
         arm = policy.workspace.arm
         if getattr(arm, "frame_turn", 0):
@@ -96,9 +99,8 @@ class Surroundings:
             add(f"scene's obstacle at x={x:.3f} y={y:.3f}", "box", centre, (high - low) / 2)
         if self.target and self.target.height_m >= _FLAT_M:
             size = np.array([self.target.radius_m, self.target.height_m / 2])
-            add("scene's target", "cylinder", self.target.opening * [1, 1, 0.5], size)
-        arm = replace(arm, xml=ElementTree.tostring(root, "unicode"))
-        return replace(policy, workspace=replace(policy.workspace, arm=arm))
+            add("scene's target", "cylinder", np.r_[self.target.center_m[:2], size[1]], size)
+        return with_arm(policy, replace(arm, xml=ElementTree.tostring(root, "unicode")))
 
     def _boxes(self, base: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """The corners of few boxes that hold all that stands, but for the target and the base."""

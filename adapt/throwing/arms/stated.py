@@ -23,7 +23,7 @@ _FIELDS = {
 }
 
 
-def with_limits[A: (Arm, WholeArm)](arm: A, config: LimitsConfig) -> A:
+def with_limits[A: Arm | WholeArm](arm: A, config: LimitsConfig) -> A:
     """`arm` with the limits that `config` states. Its shape, and so its throws, stay the same."""
     chain = [arm.joint_names[i] for i in joints_above(arm.model, arm.model.body(TOOL).id)]
     ratings = read_ratings(config.limits, chain) if config.limits else {}

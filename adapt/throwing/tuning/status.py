@@ -72,7 +72,7 @@ def tuning_status(tuner: Tuner) -> Status:
     with threadpool_limits(1):
         adaptation = tuner.replay(log)
         belief, policy = adaptation.belief(), adaptation.policy()
-        along = belief.forecast(policy)
+        along = belief.forecast(policy)  # type: ignore[arg-type]  # they are of one kind
         reducible = np.subtract(
             *(np.linalg.norm(plan(belief, count)[1], axis=1).mean() for count in (0, _MORE))
         )

@@ -100,8 +100,8 @@ def fit_servos(
     def servos_at(z: np.ndarray) -> tuple[Servos, np.ndarray]:
         values = centre + scales * z
         stiffness, damping, trail, friction = values[: 4 * size].reshape(4, size)
-        parts = (np.exp(stiffness), np.exp(damping), trail, friction)
-        return Servos(*(part.tolist() for part in parts), logs=len(logs)), values[4 * size :]
+        kp, kv = np.exp([stiffness, damping]).tolist()
+        return Servos(kp, kv, trail.tolist(), friction.tolist(), len(logs)), values[4 * size :]
 
     def errors(z: np.ndarray, with_slopes: bool = False) -> np.ndarray:
         """(logs, T, J), or their slopes (logs, T, J, parameters)."""

@@ -41,6 +41,7 @@ _DRAG, _LAG = 0, len(CAUSES)  # among the features
 _DELAYS = np.linspace(-0.09, 0.09, 19)  # seconds from the guess
 _CANDIDATES = 75
 _MISS_RADIUS_M = 0.1
+_DELAY = 3  # its place in a latent vector
 _REQUEST = 7  # numbers of a latent vector, before the throw as it was executed
 
 
@@ -74,7 +75,7 @@ class WholeArmBelief:
     ) -> None:
         self.start, self.workspace, self.conditions = start, start.workspace, start.conditions
         hit = np.isfinite(outcomes).all(1)
-        self._missed = batch.goals[~hit]
+        self._missed, self._count = batch.goals[~hit], len(batch)
         goals, landings = batch.goals[hit], self.workspace.targets.points(outcomes[hit])
         throws = [start.executed(latent[_REQUEST:]) for latent in batch.latents[hit]]
         self._powers = start.goals.monomials(2)[1:]
@@ -134,7 +135,11 @@ class WholeArmBelief:
     def candidates(self) -> tuple[Batch, np.ndarray, np.ndarray]:
         goals = self.start.goals.spanning(_CANDIDATES)
         apart = np.linalg.norm(goals[:, None] - self._missed, axis=2) / _MISS_RADIUS_M
-        return Batch(goals, self.policy().latents(goals)), self._planned_features(goals), apart
+        # Too early a release can look just like too late a one. Opening the gripper sooner and
+        # later by turns, by as much as is in doubt, tells them apart.
+        latents, sides = self.policy().latents(goals), (-1) ** self._count
+        latents[:, _DELAY] += sides * self.conditions.delay_doubt_s * (self._count > 0)
+        return Batch(goals, latents), self._planned_features(goals), apart
 
     def policy(self) -> WholeArmPolicy:
         box, doubt = self.start.goals, self.physics()["lag_share"][1]

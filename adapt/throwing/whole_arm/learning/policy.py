@@ -17,7 +17,7 @@ from adapt.throwing.whole_arm.learning import primitives
 from adapt.throwing.whole_arm.learning.aiming import WholeArmAiming
 from adapt.throwing.whole_arm.planning.planner import Task
 from adapt.throwing.whole_arm.planning.release import Conditions, Motion
-from adapt.throwing.whole_arm.planning.repertoire import Repertoire, settle
+from adapt.throwing.whole_arm.planning.repertoire import Repertoire
 from adapt.throwing.whole_arm.planning.safety import arm_fault, fault
 from adapt.throwing.whole_arm.planning.spline import POINTS
 from adapt.throwing.whole_arm.servos import Servos
@@ -42,7 +42,7 @@ class WholeArmPolicy:
     """It plans each throw for the world as it believes it to be.
 
     Its latent vectors are then an aim (3) and the `Conditions` (4) to plan for. With `networks`
-    it is a `MapperPolicy` instead, whose latent vectors are those of the codec.
+    it is a `MapperPolicy` instead, whose latent vectors are the codec's and a turn.
     """
 
     workspace: Repertoire
@@ -99,12 +99,10 @@ class WholeArmPolicy:
         (aim,) = motion.landings(np.array([planner.spline.free_s]), height, self.conditions)
         task = Task(aim, self.conditions, max(entry_deg, workspace.entry_deg))
         if cause := fault(planner, motion, task):
-            # The networks know no limits. The nearest throw that keeps them lands in one place.
-            if np.isfinite(aim).all():
-                found, cause = settle(planner, task, self.servos, motion.points)
-                motion = found.motion
-            if cause:
+            if not np.isfinite(aim).all():
                 raise SimadaptError(f"this throw is not safe: {cause}")
+            # The networks know no limits. A planned throw that lands in the same place keeps them.
+            motion = workspace.throw(task, self.servos, afresh)
         return motion, planner.spline.free_s - self.conditions.delay_s
 
     def throw_at(self, target: np.ndarray, **options: Any) -> tuple[Motion, float]:
@@ -174,9 +172,7 @@ class WholeArmPolicy:
 
     def decode(self, latents: np.ndarray) -> np.ndarray:
         """The commands (N, POINTS, J) of the codec's `latents`, before any limit is kept."""
-        return primitives.decode(
-            self.workspace.planner.spline, self._networks.codec.decode(latents)
-        )
+        return primitives.commands_of(self.workspace, self._networks.codec, latents)
 
     def with_mapper(self, mapper: Network) -> WholeArmPolicy:
         return replace(self, networks=replace(self._networks, mapper=mapper))

@@ -1,5 +1,6 @@
 """A whole arm's policy before any throw, and the paper's database and networks for it."""
 
+import functools
 from copy import replace
 from dataclasses import asdict
 from pathlib import Path
@@ -8,6 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from adapt.cache import cached, source_fingerprint
+from adapt.errors import SimadaptError
 from adapt.learning.boxes import Box
 from adapt.learning.pretraining import fit_codec, fit_mapper, outcome_metric
 from adapt.storage import load_stored, save_stored
@@ -23,7 +25,7 @@ from adapt.throwing.whole_arm.planning.repertoire import Repertoire
 from adapt.throwing.whole_arm.sector import polar
 from adapt.throwing.whole_arm.servos import Servos
 
-LATENT_SIZE = 4
+LATENT_SIZE = 3
 _MAPPER_SAMPLES = 200
 _MARGIN_M = 0.15  # a correction aims beyond the targets, so the database goes there too
 
@@ -57,21 +59,21 @@ def with_networks(policy: WholeArmPolicy, skill: SkillConfig, seed: int) -> Whol
     return cached("pretrained", settings, lambda folder: trained().save(folder), _load)
 
 
-def database(workspace: Repertoire, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """`size` targets (N, 3) in and around the workspace's, and the DMPs of the throws at them."""
+def database(workspace: Repertoire, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """`size` targets (N, 3) in and around the workspace's, the DMPs of the throws at them, and by
+    how many radians (N,) each of those is then turned at the base."""
     targets = workspace.targets.points(_region(workspace).scattered(4 * size))
-    distances, _ = polar(targets, workspace.arm.pivot, 0)
-    targets = targets[
-        (distances >= workspace.distances[0]) & (distances <= workspace.distances[-1])
-    ]
-    targets = targets[:size]
-    return targets, primitives.encode(workspace.planner.spline, workspace.drafts(targets))
+    distances, bearings = polar(targets, workspace.arm.pivot, workspace.bearing)
+    kept = np.flatnonzero(distances == distances.clip(*workspace.distances[[0, -1]]))[:size]
+    targets, turns = targets[kept], bearings[kept] - workspace.bearing
+    commands = workspace.drafts(targets) - turns[:, None, None] * workspace.arm.turning
+    return targets, primitives.encode(workspace.planner.spline, commands), turns
 
 
 def save_database(workspace: Repertoire, size: int, folder: Path) -> int:
     """Write `database.json` and `database.npz`, and give the number of throws in them."""
-    (meta, arrays), (targets, values) = workspace.packed(), database(workspace, size)
-    arrays |= {"targets": targets, "values": values}
+    (meta, arrays), (targets, values, turns) = workspace.packed(), database(workspace, size)
+    arrays |= {"targets": targets, "values": values, "turns": turns}
     save_stored(folder, "database", FORMAT_VERSION, meta, arrays)
     return len(targets)
 
@@ -87,12 +89,16 @@ def _region(workspace: Repertoire) -> Box:
 
 def _pretrain(policy: WholeArmPolicy, skill: SkillConfig, rng: np.random.Generator) -> Networks:
     workspace, spline = policy.workspace, policy.workspace.planner.spline
-    targets, values = database(workspace, skill.size)
+    if not workspace.arm.turning.any() and workspace.targets.size[1]:
+        raise SimadaptError(
+            "methods: DNN2 can aim sideways only if the arm's first joint is a vertical hinge; "
+            "choose methods=[gauss_newton]"
+        )
+    targets, values, turns = database(workspace, skill.size)
     codec = fit_codec(skill.own_codec or skill.codec, values, LATENT_SIZE, rng, skill.accelerator)
-    targets, latents = targets[:_MAPPER_SAMPLES], codec.encode(values[:_MAPPER_SAMPLES])
-
-    def commands(latents: np.ndarray) -> np.ndarray:
-        return primitives.decode(spline, codec.decode(latents))
+    latents = np.column_stack([codec.encode(values), turns / primitives.TURN_RAD])
+    targets, latents = targets[:_MAPPER_SAMPLES], latents[:_MAPPER_SAMPLES]
+    commands = functools.partial(primitives.commands_of, workspace, codec)
 
     def unlagged(latents: np.ndarray, at: np.ndarray) -> np.ndarray:
         return fly(*workspace.launches(commands(latents)), at[:, 2])[:, :2]

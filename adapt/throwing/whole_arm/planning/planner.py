@@ -118,6 +118,7 @@ class Planner:
                 damping = 8 * max(damping, 1e-4)
             # Settled, if what the step itself added to the cost no longer matters.
             if abs(tried.cost - hoped) < settled + 0.02 * hoped * exact and damping < 1e-3:
+                best.settled = True
                 break
         return best
 
@@ -179,6 +180,7 @@ class Attempt:
         motion: What the arm does.
         miss_m: How far from the aim the ball lands if it is freed on time.
         cost: In square metres; infinite if the ball never gets as high as the aim.
+        settled: Whether the planner found that further steps would gain nothing.
     """
 
     def __init__(
@@ -201,7 +203,8 @@ class Attempt:
         errors = self._terms[:, :2] - task.aim[:2]
         self.misses = (self._weights * errors).ravel()
         self.miss_m = float(np.nan_to_num(np.linalg.norm(errors[len(errors) // 2]), nan=np.inf))
-        self.cost, self.bounds = np.inf, []
+        self.cost, self.settled = np.inf, False
+        self.bounds: list[Bound] = []
         if np.isfinite(errors).all():
             entry, leaving = self._terms[:, 2:4].T
             self.bounds = [

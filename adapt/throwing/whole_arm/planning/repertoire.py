@@ -19,6 +19,7 @@ from adapt.throwing.whole_arm.sector import Targets, polar
 from adapt.throwing.whole_arm.servos import Servos
 
 STARTS = 10
+_STEADY_M = 0.004  # a throw that misses by no more over its window needs no longer search
 _STEEPER_DEG, _STEEPEST_DEG = 5, 80
 
 
@@ -122,10 +123,10 @@ def settle(
     """
     found = planner.solve(task, servos, guess, 4, turns=turns)
     first = cause = _failure(planner, found)
-    for _ in range(10):
-        if not cause:
+    for done in range(10):
+        if not cause and (done or found.settled or np.linalg.norm(found.misses) < _STEADY_M):
             break
-        if cause.startswith(BLOCKED):
+        if cause and cause.startswith(BLOCKED):
             first = cause
             task = replace(task, entry_deg=max(task.entry_deg, found.entry_deg) + _STEEPER_DEG)
         found = planner.solve(task, servos, found.points, 25, exact=False, turns=turns)
