@@ -107,6 +107,8 @@ class DatabaseConfig:
     def database(self) -> Database:
         """From the cache, or else generated now."""
         robot, targets = self.robot, self.targets
+        if not robot.joints:
+            raise SimadaptError("robot.joints= is needed here; `throw` and `tune` take a whole arm")
         if robot.is_pa10:
             robot = replace(robot, yaw_joint=robot.yaw_joint or ("S1" if targets.y else None))
             targets = replace(targets, x=targets.x or _PA10_X)
