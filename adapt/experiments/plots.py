@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import BoundaryNorm
@@ -151,13 +152,15 @@ def plot_convergence(results: Runs, path: Path) -> None:
 def plot_domains(by_domain: Mapping[str, Runs], path: Path) -> None:
     """Every method's mean error against trials, with a panel for each domain. See `CURVES_KEY`."""
     names = list(dict.fromkeys(name for results in by_domain.values() for name in results))
-    rows, lines = -(-len(by_domain) // 2), {}
+    rows = -(-len(by_domain) // 2)
+    lines: dict[str, Artist] = {}
     figure = Figure((11, 0.5 + 3.4 * rows), layout="constrained")
     for place, (domain, results) in enumerate(by_domain.items(), 1):
         axes = figure.add_subplot(rows, 2, place, title=domain)
         _draw_curves(axes, results, 0, names)
-        lines |= {line.get_label(): line for line in axes.get_legend_handles_labels()[0]}
-    figure.legend(handles=list(lines.values()), loc="outside upper center", ncols=4)
+        handles, labels = axes.get_legend_handles_labels()
+        lines.update(zip(labels, handles, strict=True))
+    figure.legend(lines.values(), lines.keys(), loc="outside upper center", ncols=4)
     figure.savefig(path, dpi=DPI)
 
 

@@ -1,7 +1,8 @@
-"""Reproduce every table and figure of the throwing paper, with ablations.
+"""Reproduce every table and figure of the throwing paper, with ablations and rivals.
 
   seeds=10 seed=0     ten seeds, counting up from 0
   budget=N            caps every run, for a quick look
+  drake=true          also run every method in Drake, which is slow
   robot= tool= targets.x= domain.servo_hz= ...   as for `throw`
   out=DIR
 

@@ -4,16 +4,17 @@ from collections import Counter
 from pathlib import Path
 
 from adapt.experiments import plots
-from adapt.experiments.comparison import cell, error_table, paired_difference
+from adapt.experiments.comparison import cell, error_table, paired_difference, ranked, single_trials
 from adapt.experiments.outputs import draw_figures
 from adapt.experiments.runs import Run, Runs
 from adapt.methods.catalogue import METHODS
 from adapt.methods.rwpl import FIRST_TRIALS
 from adapt.report import Section
 from adapt.throwing.reports.results import plot_latents
-from adapt.throwing.study.variants import CHOSEN_COUNTS, WORLD_ENDINGS
+from adapt.throwing.study.variants import CHOSEN_COUNTS, MODEL_METHODS, WORLDS, name_in
 
 _HEADER = "mean / max error, mm"
+_FEW_THROWS = (4, 8, 16, 25)
 
 
 def study_sections(results: Runs, out: Path) -> list[Section]:
@@ -28,14 +29,26 @@ def study_sections(results: Runs, out: Path) -> list[Section]:
     counts = some("rwpl_no_rl", *(f"rwpl_{n}_chosen" for n in CHOSEN_COUNTS), "rwpl")
     chain = some("rwpl_hard", "rwpl_chain", "gauss_newton_hard", "gauss_newton_chain")
     worlds = {
-        f"Every method: {world}": some(*(m + end for m in METHODS))
-        for world, end in WORLD_ENDINGS.items()
+        world: {m: results[name_in(world, m)] for m in METHODS if name_in(world, m) in results}
+        for world in (*WORLDS, "drake", "random")
+        if name_in(world, MODEL_METHODS[0]) in results
     }
-    worlds["Every method: dynamic"] |= some("rwpl_12_targets")
-    worlds["Masses, frictions, bandwidths and drags drawn at random"] = some(
-        "residual_random", "gauss_newton_random"
-    )
+    panels = worlds | {
+        f"{world}, single throws": singles
+        for world, shown in worlds.items()
+        if (singles := single_trials(shown))
+    }
+    plots.plot_domains(panels, out / "domains.png")
+    worlds_tables = worlds | {"dynamic": worlds["dynamic"] | some("rwpl_12_targets")}
     return [
+        Section(
+            "Who wins where",
+            "The two best aims after equal numbers of throws, paired by seed. Noisy is dynamic "
+            "with 5 mm of measuring noise. Random draws the servos, the ball and the drag for each "
+            "seed.",
+            _winners(worlds),
+        ),
+        Section("Error against throws", plots.CURVES_KEY, images=[out / "domains.png"]),
         Section(
             "Table I",
             "The paper prints a mean above the maximum in its last column.",
@@ -43,15 +56,14 @@ def study_sections(results: Runs, out: Path) -> list[Section]:
         ),
         Section(
             "The claims, paired by seed",
-            "A negative difference in mean error favours the first. Noisy is dynamic with 5 mm of "
-            "measuring noise. rwpl_no_rl keeps RWPL's settings; retrain was tuned by itself.",
+            "A negative difference in mean error favours the first. rwpl_no_rl keeps RWPL's "
+            "settings; retrain was tuned by itself.",
             _claims(results),
         ),
         *draw_figures(some("rwpl", "rwpl_12_targets", "lazy", "gauss_newton"), out, plot_latents),
-        *(Section(title, table=error_table(shown)) for title, shown in worlds.items()),
-        Section(
-            "Error against throws in hard",
-            images=figure(plots.plot_convergence, "hard", worlds["Every method: hard"]),
+        *(
+            Section(f"Every method: {world}", table=error_table(shown, (0, 4, 8, 9, 16, 25)))
+            for world, shown in worlds_tables.items()
         ),
         Section(
             "With and without the autoencoder",
@@ -75,6 +87,20 @@ def study_sections(results: Runs, out: Path) -> list[Section]:
     ]
 
 
+def _winners(worlds: dict[str, Runs]) -> list[list[str]]:
+    table = [["domain", "throws", "best", _HEADER, "second", _HEADER, "verdict"]]
+    for world, results in worlds.items():
+        most = results[MODEL_METHODS[0]][0].trials
+        for throws in sorted({min(count, most) for count in _FEW_THROWS}):
+            first, second, *_ = ranked(results, throws)
+            gap = paired_difference(results[first], results[second], throws)
+            cells = [
+                part for name in (first, second) for part in (name, cell(results[name], throws))
+            ]
+            table.append([world, str(throws), *cells, gap.verdict(first, second)])
+    return table
+
+
 def _table_one(results: Runs) -> list[list[str]]:
     latent, direct = results["rwpl"], results["rwpl_codec_none"]
     return [
@@ -93,15 +119,15 @@ def _table_one(results: Runs) -> list[list[str]]:
 
 def _claims(results: Runs) -> list[list[str]]:
     pairs: list[tuple[str, str, int | None]] = [
-        (first + end, second + end, None)
+        (name_in(world, first), name_in(world, second), None)
         for first, second in (
             ("rwpl", "rwpl_no_rl"),
             ("rwpl", "retrain"),
             ("rwpl", "lazy"),
             ("rwpl", "lazy_replay"),
-            ("gauss_newton", "residual"),
+            *(("gauss_newton", rival) for rival in MODEL_METHODS if rival != "gauss_newton"),
         )
-        for end in WORLD_ENDINGS.values()
+        for world in WORLDS
     ]
     pairs += [("rwpl", f"rwpl_codec_{codec}", None) for codec in ("none", "pca")]
     early = min(FIRST_TRIALS, results["rwpl"][0].trials)
