@@ -65,3 +65,11 @@ def test_its_pixels_vouch_for_it_when_the_segmenter_misses_it(show):
 def test_the_scene_tells_it_from_a_larger_thing_and_twins_are_not_guessed_at(show, tracker):
     assert (*show(marker(0), marker(1)), tracker.rivalled) == (Sight.UNKNOWN, None, True)
     assert show(marker(0, radius_m=0.2), marker(1)) == (Sight.SEEN, 1)
+
+
+def test_one_that_is_half_hidden_is_placed_where_the_whole_would_be(show, tracker):
+    box = (0.87, 0, 0.95, 0.3, (90, 0, 0))
+    show(marker(-0.07), box)
+    assert tracker.ball.radius_m < 0.105
+    assert tracker.ball.center_m[:2] == pytest.approx([-0.07, 0], abs=0.035)
+    assert show(marker(-1), box) == (Sight.SEEN, -1)

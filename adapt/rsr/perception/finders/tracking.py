@@ -2,6 +2,7 @@
 
 import enum
 import math
+from copy import replace
 from dataclasses import dataclass
 
 import cv2
@@ -64,6 +65,7 @@ class TargetTracker:
 
     def __init__(self, like: Ball | None, name: str, flat_m: float, precision_m: float) -> None:
         self._like, self._name, self._flat_m, self._precision_m = like, name, flat_m, precision_m
+        self._own_kind = like if like and like.name == name else None
         self.ball: Ball | None = None
         self.sight, self.doubtful, self.rivalled = Sight.UNKNOWN, False, False
         self.pixels = np.empty(0, np.intp)
@@ -76,8 +78,7 @@ class TargetTracker:
 
     def update(self, view: View, region: np.ndarray, own: np.ndarray) -> None:
         """Take in a frame, with the (H, W) pixels of the target's class and those of the robot."""
-        like = self._like if self._like and self._like.name == self._name else None
-        if like := self.ball or like:  # a mask may spill onto a taller thing of the same colour
+        if like := self.ball or self._own_kind:  # a mask may spill onto a taller thing
             region = region & ~(view.points[..., 2] > 1.6 * like.height_m + self._flat_m)
         parts = (self._sighting(view, pixels, own) for pixels in largest_parts(region & ~own))
         found = [sighting for sighting in parts if sighting]
@@ -123,7 +124,7 @@ class TargetTracker:
         """The thing most like the scene's target. Of twins, only one in its place will do."""
         like, best = self._like, max((self._likeness(s.ball) for s in found), default=0)
         found = [s for s in found if self._likeness(s.ball) == best]
-        if like is not None and like.name == self._name and not best:
+        if self._own_kind and not best:
             return
         if like is not None and not _stands(like):
             found.sort(key=lambda s: _unlikeness(s.ball, like))
@@ -200,11 +201,12 @@ class TargetTracker:
         ball, known = sighting.ball, self._known
         cut = sighting.beside_nearer or sighting.beside_robot
         was_cut = known.beside_nearer or known.beside_robot
-        slack = 1.4 if _stands(known.ball) else 1.2
+        slack = 1.4 if _stands(self._own_kind or known.ball) else 1.2
         size = ball.radius_m / known.ball.radius_m
+        whole = max(1, (self._own_kind or known.ball).radius_m / known.ball.radius_m)
         return (
-            (0.5 if cut else 1 / slack) < size < (2 if was_cut else slack)
-            and _stands(ball) == _stands(known.ball)
+            (0.5 if cut else 1 / slack) < size < max(2 if was_cut else 1, slack * whole)
+            and abs(ball.height_m - known.ball.height_m) < (self._flat_m + known.ball.height_m) / 2
             and _shares_colour(sighting, known)
             and not any(_is_same(ball, other) for other in self._look_alikes)
         )
@@ -217,21 +219,49 @@ class TargetTracker:
             return int(width > 0.4 and like.height_m / 3 < ball.height_m < 3 * like.height_m)
         return int(0.4 < width < 1.7) + int(0.8 < width < 1.15)
 
+    def _grown(
+        self, view: View, pixels: np.ndarray, part: Ball, own: np.ndarray
+    ) -> tuple[np.ndarray, Ball]:
+        """A mask of only part of a flat target takes in the adjoining pixels of its colour."""
+        like, rgb = self._own_kind, view.frame.rgb
+        if like is None or _stands(like) or not 0.35 < part.radius_m / like.radius_m < 0.8:
+            return pixels, part
+        colour = np.median(rgb.reshape(-1, 3)[pixels], axis=0)
+        alike = cv2.inRange(rgb, colour - _SAME_COLOUR / 2, colour + _SAME_COLOUR / 2)
+        alike[own | (view.points[..., 2] > like.height_m + self._flat_m)] = 0
+        alike.put(pixels, 255)
+        _, parts = cv2.connectedComponents(alike)
+        grown = np.flatnonzero(parts == parts.take(pixels[0]))
+        whole = ball_of(view.points.reshape(-1, 3)[grown], self._flat_m, self._name)
+        return (grown, whole) if whole and whole.radius_m < 1.15 * like.radius_m else (pixels, part)
+
+    def _completed(self, part: Ball, view: View, hiding: np.ndarray) -> Ball:
+        """A flat target that is smaller than the scene's goes on behind the pixels `hiding` it."""
+        like = self._own_kind
+        if like is None or _stands(like) or part.radius_m > 0.9 * like.radius_m:
+            return part
+        eye, rays = view.camera.position, view.camera.rays.reshape(-1, 3)[hiding]
+        towards = (eye - rays * eye[2] / rays[:, 2:]).mean(axis=0)[:2] - part.center_m[:2]
+        # The middle of half a disc is off by a little more than the radius that it lacks.
+        shift = (like.radius_m - part.radius_m) * towards / (np.linalg.norm(towards) + 1e-9)
+        return replace(part, center_m=part.center_m + np.append(shift, 0))
+
     def _sighting(self, view: View, pixels: np.ndarray, own: np.ndarray) -> _Sighting | None:
         depth, rgb = view.frame.depth, view.frame.rgb.reshape(-1, 3)
         if not (ball := ball_of(view.points.reshape(-1, 3)[pixels], self._flat_m, self._name)):
             return None
+        pixels, ball = self._grown(view, pixels, ball, own)
         region = np.zeros(own.shape, np.uint8)
         region.put(pixels, 1)
         rim = np.flatnonzero(cv2.dilate(region, _RIM) > region)
         pixels = pixels[np.isfinite(depth.take(pixels))]
         colours, depths = rgb[pixels].astype(np.float32), depth.take(pixels)
-        nearer = np.count_nonzero(
-            depth.take(rim) < (1 - _NEARER) * np.sort(depths)[len(depths) // 10]
-        )
+        nearer = rim[depth.take(rim) < (1 - _NEARER) * np.sort(depths)[len(depths) // 10]]
+        if len(nearer) > 2:
+            ball = self._completed(ball, view, nearer)
         contrast = float(np.median(np.linalg.norm(colours - np.median(rgb[rim], axis=0), axis=-1)))
         return _Sighting(
-            ball, pixels, rim, colours, depths, own.take(rim).any(), nearer > 2, contrast
+            ball, pixels, rim, colours, depths, own.take(rim).any(), len(nearer) > 2, contrast
         )
 
 
