@@ -118,7 +118,8 @@ class _Sway:
         own = within(spheres, points.reshape(-1, 3), _PAD_M).reshape(still.depth.shape)
         own = own & (points[..., 2] > _PAD_M)
         self._behind = np.where(own | np.isnan(still.depth), self._behind, still.depth)
-        self._others = points[~own & (points[..., 2] > 2 * _PAD_M)][::2]
+        raised = points[~own & (points[..., 2] > 2 * _PAD_M)][::2]
+        self._others = raised[~within(spheres, raised, _ROOM_M)]  # the rest may be its cables
         self._visited = np.unique(np.vstack([self._visited, spheres]).round(3), axis=0)
 
     def _is_free(self, joints: np.ndarray) -> bool:
@@ -138,6 +139,4 @@ class _Sway:
         free = (behind > camera.depths(probes)) | (
             np.isnan(behind) & (probes[:, 2] > self._tallest_m)
         )
-        # Near something, the arm may still go back the way it came.
-        room_m = _ROOM_M if len(probes) or not within(self._visited, moving[:, :3], 0).all() else 0
-        return bool(free.all() and within(moving, self._others, room_m).sum() < 3)
+        return bool(free.all() and within(moving, self._others, _ROOM_M).sum() < 3)

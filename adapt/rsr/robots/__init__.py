@@ -18,7 +18,7 @@ class Reading:
 
     Attributes:
         frame: the newest frame.
-        state: a base's odometry (x, y, heading), from any origin; or an arm's six joint angles.
+        state: a base's odometry (x, y, heading), from any origin; or an arm's joint angles.
         time_s: now, on the clock of `frame.time_s`. The difference is the frame's age.
     """
 
@@ -38,7 +38,7 @@ class Robot(Protocol):
         """Wait for the next control step. Never wait for a frame: give the last one again."""
 
     def send(self, command: np.ndarray) -> None:
-        """Give a base its (forward speed, turn rate), or an arm its six joint targets."""
+        """Give a base its (forward speed, turn rate), or an arm a target for each joint."""
 
     def stop(self) -> None:
         """Come to rest at once. This may be called at any time, and more than once."""
