@@ -5,6 +5,7 @@ from copy import replace
 import numpy as np
 import pytest
 
+from adapt.arms.reaching.postures import working_posture
 from adapt.rsr.planning import FreeSpace
 from adapt.rsr.robots.arm import ArmConfig, ArmDrive
 from adapt.rsr.robots.arm.registration import displacement_m
@@ -159,3 +160,16 @@ def test_an_arm_from_a_file_is_simulated_seen_and_moved(urdf):
         rig.step(move)
     assert rig.drive.confirmed
     np.testing.assert_allclose(rig.truth.position, start + 4 * UP, atol=2e-3)
+
+
+def test_an_arm_with_a_spare_joint_rests_when_it_is_asked_for_no_move(urdf):
+    config = ArmConfig(model=urdf)
+    drive, joints = (
+        ArmDrive(TASK, config),
+        working_posture(config.load(), np.array([0.6, -0.3, 0.3])),
+    )
+    space = FreeSpace(TASK, TASK.grid, np.zeros(TASK.grid.shape), 0.065)
+    for step in range(30):
+        drive.update(joints, 0.1 * step)
+        joints = drive.command(np.array([-0.005, 0.024, -0.005]) * (step < 25), space)
+    assert drive.at_rest

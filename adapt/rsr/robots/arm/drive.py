@@ -119,7 +119,8 @@ class ArmDrive:
 
     def command(self, move: np.ndarray, space: FreeSpace) -> np.ndarray:
         joints, here = self._joints, self.predicted
-        if self._lags():
+        # Asked for no move, the solver would still shift a spare joint, and the arm never rest.
+        if not move.any() or self._lags():
             return joints.send(joints.aim)
         ik = self._ik
         columns = self._surroundings.columns(space) if self._guard else NO_COLUMNS
