@@ -14,6 +14,9 @@ from typing import Any
 
 from adapt.errors import SimadaptError
 
+type Stage = Callable[..., contextlib.AbstractContextManager[Path]]
+"""`staged_results`, or what stands for it on a machine that cannot reach `out`."""
+
 _inputs: list[set[Path]] = []
 """For each open `staged_results`, the files that it was told of or has seen being read."""
 

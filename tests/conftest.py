@@ -8,6 +8,11 @@ import pytest
 from adapt.cli.main import main
 
 
+def pytest_configure(config):
+    if not config.option.markexpr and not os.environ.get("CI"):
+        config.option.markexpr = "not slow"
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     """One fresh cache for the whole run, shared by its workers."""
@@ -71,3 +76,13 @@ def refusal(simadapt):
         return result.err
 
     return run
+
+
+@pytest.fixture
+def quiet_ray(tmp_path, monkeypatch):
+    """Even with its usage reports off, a Ray that finds no such file asks which cloud it is in."""
+    monkeypatch.setenv("XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME", f"{Path.home()}/.cache"))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.delenv("RAY_ADDRESS", raising=False)
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")

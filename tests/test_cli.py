@@ -90,7 +90,7 @@ def test_a_missing_launcher_is_explained(refusal, monkeypatch):
 
 
 def simadapt_process(launcher):
-    """Ray listens on every interface, so it gets a network that has only loopback."""
+    """Whatever Ray listens on, it gets a network that has only loopback."""
     command = [sys.executable, "-m", "adapt.cli"]
     if launcher != "ray":
         return command
@@ -100,6 +100,8 @@ def simadapt_process(launcher):
     return [*isolated, *command]
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("quiet_ray")
 @pytest.mark.parametrize("launcher", ["basic", "joblib", "submitit_local", "ray"])
 def test_a_sweep_gives_the_results_of_single_runs_and_survives_a_failed_job(simadapt, launcher):
     command = [*simadapt_process(launcher), "throw", "-m", f"hydra/launcher={launcher}"]
@@ -111,6 +113,8 @@ def test_a_sweep_gives_the_results_of_single_runs_and_survives_a_failed_job(sima
     assert Path("sweep/1/curves.csv").read_text() == Path("alone/curves.csv").read_text()
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("quiet_ray")
 @pytest.mark.parametrize("launcher", ["joblib", "submitit_local", "ray"])
 def test_a_sweep_of_real_sim_real_gives_the_weights_of_a_single_run(simadapt, launcher):
     command = [*simadapt_process(launcher), "rsr", "run", "-m", f"hydra/launcher={launcher}"]

@@ -55,13 +55,16 @@ def path_for_hydra(folder: Path) -> Iterator[Path]:
         yield link
 
 
-def compose(config_name: str, overrides: list[str], folder: Path | None = None) -> DictConfig:
+def compose(
+    config_name: str, overrides: list[str], folder: Path | None = None, with_hydra: bool = False
+) -> DictConfig:
     """The config of one job.
 
     Args:
         config_name: the primary config, a command's or one in `folder`.
         overrides: in Hydra's grammar, with no sweep.
         folder: the user's own configs, as `path_for_hydra` gives it.
+        with_hydra: whether to keep Hydra's own keys, such as `hydra.launcher`.
     """
     # Hydra looks for the primary config in one place only; the other joins its search path.
     own = folder and primary_file(config_name, folder).is_file()
@@ -74,7 +77,7 @@ def compose(config_name: str, overrides: list[str], folder: Path | None = None) 
             if own
             else hydra.initialize_config_module(CONFIG_MODULE)
         ):
-            return hydra.compose(config_name, overrides)
+            return hydra.compose(config_name, overrides, return_hydra_config=with_hydra)
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
         raise SimadaptError(_explain(error)) from error
     except (ValueError, RecursionError) as error:  # not UTF-8, not a mapping, or too deep

@@ -14,9 +14,10 @@ from omegaconf import DictConfig, OmegaConf
 
 from adapt.cli import configs
 from adapt.cli.overrides import as_typed, expand_sweeps
+from adapt.cli.resume import Marks
 from adapt.cli.sweep import check_launcher, sweep
 from adapt.errors import SimadaptError
-from adapt.results import staged_results, timestamp
+from adapt.results import Stage, staged_results, timestamp
 from adapt.storage import write_atomically, write_json
 
 _RECORDED = ("simadapt", "numpy", "scipy", "mujoco", "torch", "pytorch-lightning", "hydra-core",
@@ -48,10 +49,8 @@ def _launch(name: str, options: argparse.Namespace) -> None:
     check_launcher(options.overrides)
     command = configs.load_command(name)
     overrides = [as_typed(text, command.Config, options.multirun) for text in options.overrides]
-    jobs = [
-        configs.compose(options.config_name, job, options.config_dir)
-        for job in expand_sweeps(overrides)
-    ]
+    lines = expand_sweeps(overrides)
+    jobs = [configs.compose(options.config_name, line, options.config_dir) for line in lines]
     if OmegaConf.get_type(jobs[0]) is not command.Config:
         raise SimadaptError(f"{options.config_name} must start with `defaults: [{name}, _self_]`")
     if options.cfg:
@@ -65,37 +64,49 @@ def _launch(name: str, options: argparse.Namespace) -> None:
     run = partial(_run, name, own if options.config_dir else [])
     if options.multirun:
         folder = [f"--config-dir={options.config_dir}"] if options.config_dir else []
-        sweep(run, options.config_name, [*folder, *overrides], out, len(jobs))
+        first = configs.compose(options.config_name, lines[0], options.config_dir, with_hydra=True)
+        marks = Marks(out, _versions(), (path for job in jobs for path in _inputs(job)))
+        arguments = [*folder, *overrides]
+        sweep(run, options.config_name, arguments, out, len(jobs), first.hydra.launcher, marks)
     elif len(jobs) > 1:
         raise SimadaptError("a value with commas is a sweep: add --multirun, or write [a,b]")
     else:
-        run(jobs[0], out)
+        run(jobs[0], out, staged_results)
 
 
-def _run(name: str, config_files: list[Path], composed: DictConfig, out: Path) -> Any:
+def _run(name: str, config_files: list[Path], composed: DictConfig, out: Path, stage: Stage) -> Any:
     command = configs.load_command(name)
     config = configs.to_dataclass(composed)
     if not hasattr(config, "out"):
         return command.run(config)
     config.out = str(out)
-    values = OmegaConf.to_container(composed, resolve=True)
-    inputs = [*config_files, *_named_paths(values)]
+    inputs = [*config_files, *_inputs(composed)]
     printed = io.StringIO()
 
     # What the command prints waits until its results are safe: `| head` must not cost them.
     def report(folder: Path) -> None:
         print(f"{printed.getvalue()}Results are in {folder}")
 
-    with staged_results(out, inputs, report) as folder, contextlib.redirect_stdout(printed):
+    with stage(out, inputs, report) as folder, contextlib.redirect_stdout(printed):
         write_atomically(folder / "config.yaml", OmegaConf.to_yaml(composed, resolve=True))
-        write_json(folder / "versions.json", {p: metadata.version(p) for p in _RECORDED})
+        write_json(folder / "versions.json", _versions())
         return command.run(config, folder)
 
 
+def _versions() -> dict[str, str]:
+    return {package: metadata.version(package) for package in _RECORDED}
+
+
+def _inputs(composed: DictConfig) -> Iterator[Path]:
+    return _named_paths(OmegaConf.to_container(composed, resolve=True))
+
+
 def _named_paths(node: Any) -> Iterator[Path]:
-    """Every value of a config that is the name of a file or a folder."""
+    """Every file or folder that a value of a config names, and the user's own modules."""
     if isinstance(node, dict):
+        module = str(node.get("_target_", "")).partition(".")[0]
         node = [child for key, child in node.items() if key != "out"]
+        node += [module, f"{module}.py"] if module else []
     if isinstance(node, list | tuple):
         for child in node:
             yield from _named_paths(child)
