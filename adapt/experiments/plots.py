@@ -130,7 +130,8 @@ def _draw_curves(axes: Axes, results: Runs, column: int, names: list[str]) -> No
     # Most is learned in the first few trials, and the paper's methods take hundreds.
     most = max(runs[0].trials for runs in results.values())
     axes.set_xscale("symlog", linthresh=4, linscale=0.3)
-    axes.set_xticks([n for n in (0, 4, 8, 16, 25, 50, 100, 200, 500, 1000, 2000) if n <= most])
+    ticks = (0, min(most, 4), 8, 16, 25, 50, 100, 200, 500, 1000, 2000)
+    axes.set_xticks([count for count in ticks if count <= most])
     axes.set_xticks([], minor=True)
     axes.set(xlim=(-0.3, 1.1 * max(most, 1)), yscale="log")
     axes.set_xlabel(f"{terms_of(results).trial}s in the target domain")
