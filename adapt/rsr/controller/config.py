@@ -15,9 +15,9 @@ class ControlConfig(DriveConfig):
         waypoints: when a planner gives the policy waypoints: `never`, `stalled` or `always`.
         lowest_m: things lower than this, such as mats and cables, are driven over.
         stale_s: the robot is halted if the newest frame is older than this.
-        lost_s: it is halted if the camera has not confirmed the agent for this long, or has
-            found no target in this time from the start.
-        gone_s: it is halted if the target's place has been seen empty for this long.
+        lost_s: it is halted if the camera has not confirmed the agent for this long.
+        gone_s: it is halted if the target's place has been seen empty for this long. That is
+            also the longest search for one at the start.
         wait_s: it is halted if it has waited this long on end, as for a blocked way to clear.
     """
 

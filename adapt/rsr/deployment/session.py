@@ -1,4 +1,4 @@
-"""Check a policy against a robot, then drive it once."""
+"""Load a policy and its goal, connect to a robot, and drive it once."""
 
 import contextlib
 import inspect

@@ -1,6 +1,7 @@
 """What a frame shows: the support plane, the agent, the target and the obstacles.
 
-A drive keeps its map up with `Perception`, and `Roles` says what each class of a mask means.
+A drive keeps its map up with `Perception`, and looks for the agent and the target with `finders`.
+`Roles` says what each class of a mask means.
 `survey` builds a scene from the same parts: `denoising`, `support`, `balls` and `height_memory`.
 """
 

@@ -31,6 +31,7 @@ def draw_overlay(survey: Survey) -> np.ndarray:
     view = painting.tint(frame.rgb, mask, colours)
     bare = (mask == 0) & (np.abs(heights) < 0.02 * distance_m)
     view[_grid_lines(camera, spacing_m) & bare] = _YELLOW
+    _number_grid(view, camera, scene, spacing_m, bare)
     _annotate(view, camera, scene, spacing_m)
     legend = [
         (name, tuple(colours[i])) for i, name in enumerate(scene.classes) if (mask == i).any() and i
@@ -42,7 +43,7 @@ def draw_overlay(survey: Survey) -> np.ndarray:
     ahead = camera.camera_to_robot[:2, 2] - camera.camera_to_robot[:2, 1]
     turns = round(np.arctan2(ahead[1], ahead[0]) / (np.pi / 2)) % 4
     panels = [
-        captioned(view, [(f"squares of {spacing_m:g} m on the plane", _YELLOW), *legend]),
+        captioned(view, [(f"squares of {spacing_m:g} m, with x,y", _YELLOW), *legend]),
         captioned(
             _flatness(frame.rgb, frame.depth, heights / span_m),
             [
@@ -70,6 +71,24 @@ def _grid_lines(camera: Camera, spacing_m: float) -> np.ndarray:
     on_plane = camera.back_project(camera.position[2] / descent)
     squares = np.nan_to_num(np.floor(on_plane[..., :2] / spacing_m))
     return (cv2.morphologyEx(squares, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) == 1).any(-1)
+
+
+def _number_grid(
+    view: np.ndarray, camera: Camera, scene: Scene, spacing_m: float, bare: np.ndarray
+) -> None:
+    """Write x,y at the grid's `bare` crossings, as many as fit, so that a goal can be read off."""
+    low, high = np.ceil(scene.grid.bounds / spacing_m)
+    steps = np.mgrid[low[0] : high[0], low[1] : high[1]].reshape(2, -1).T
+    steps = steps[np.argsort((steps % 2).sum(axis=1), kind="stable")]  # round numbers first
+    points = np.column_stack([steps * spacing_m + 0.0, np.zeros(len(steps))])
+    pixels, visible = camera.pixel_indices(points)
+    shown, room = visible & bare.take(pixels), np.ones(bare.shape, bool)
+    for (x, y, _), pixel in zip(points[shown], pixels[shown], strict=True):
+        v, u = divmod(int(pixel), camera.width)
+        if room[v, u] and u < camera.width - 70:
+            room[max(v - 26, 0) : v + 26, max(u - 85, 0) : u + 85] = False
+            cv2.circle(view, (u, v), 3, _YELLOW, -1)
+            painting.label(view, f"{x:g},{y:g}", (u + 5, v - 5))
 
 
 def _annotate(view: np.ndarray, camera: Camera, scene: Scene, spacing_m: float) -> None:
