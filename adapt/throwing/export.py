@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 RATE_LIMITS_HZ = (20, 50_000)
 _TOLERANCE_M = 1e-6
-_RIM_ERROR_M = 0.04  # a bin that is seen this far outside the heights of a policy is still aimed at
+_RIM_ERROR_M = 0.06  # a bin that is seen this far outside the heights of a policy is still aimed at
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ _CELL_M, _LEVEL_M = 0.03, 0.03  # obstacles are rounded up and out to these
 _SHADOW_M = 0.15  # behind an obstacle, what the camera could not see counts as part of it
 _BASE_M = 0.15  # about the first joint: what was seen there is the arm's own foot
 _RIM_M = 0.02  # the room that a ball keeps from the near rim of a bin
-_UNSEEN_RIM_M = 0.03
+_UNSEEN_RIM_M = 0.05  # from above, a thin rim is seen up to twice this much too low
 _FLAT_M = 0.03  # a target that is lower than this is a mark, and no bin
 _MOST_BOXES = 5000
 

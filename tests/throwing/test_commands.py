@@ -128,7 +128,7 @@ def test_a_users_own_method_and_domain_plug_in(simadapt, policy, tmp_path, monke
 def test_the_walk_to_a_first_accurate_throw(simadapt, six_joints, robot, tmp_path):
     """Runs each command of the docs page, with the stand-in robot as the reader's."""
     Path(six_joints.model).copy("arm.urdf")
-    page = (ROOT / "docs" / "your-robot.md").read_text().replace("\\\n", "")
+    page = (ROOT / "docs" / "three-joints.md").read_text().replace("\\\n", "")
     commands = [
         shlex.split(line, comments=True)[1:]
         for line in page.splitlines()

@@ -122,7 +122,8 @@ def settle(
     A flight that meets an obstacle is made steeper until it clears it.
     """
     found = planner.solve(task, servos, guess, 4, turns=turns)
-    first = cause = _failure(planner, found)
+    asked = task
+    first = cause = _failure(planner, found, asked)
     for done in range(10):
         if not cause and (done or found.settled or np.linalg.norm(found.misses) < _STEADY_M):
             break
@@ -131,8 +132,9 @@ def settle(
             task = replace(task, entry_deg=max(task.entry_deg, found.entry_deg) + _STEEPER_DEG)
         found = planner.solve(task, servos, found.points, 25, exact=False, turns=turns)
         found = planner.solve(task, servos, found.points, 10, turns=turns)
-        cause = _failure(planner, found)
-        if cause and (not cause.startswith(BLOCKED) or task.entry_deg > _STEEPEST_DEG):
+        cause = _failure(planner, found, asked)
+        steepest = task.entry_deg > min(_STEEPEST_DEG, found.entry_deg + 1)
+        if cause and (steepest or not cause.startswith(BLOCKED)):
             return found, first if first and first.startswith(BLOCKED) else cause
     return found, cause
 
@@ -152,7 +154,7 @@ def cold_solve(
     return [attempt for _, attempt in sorted(found, key=lambda pair: pair[0])]
 
 
-def _failure(planner: Planner, attempt: Attempt) -> str | None:
+def _failure(planner: Planner, attempt: Attempt, task: Task) -> str | None:
     if attempt.miss_m > MISS_M:
         return "the arm cannot throw there within its limits"
-    return fault(planner, attempt.motion, attempt.task)
+    return fault(planner, attempt.motion, task)
