@@ -54,7 +54,8 @@ def with_limits[A: Arm | WholeArm](arm: A, config: LimitsConfig) -> A:
         ]
         for kind, field in _FIELDS.items()
     }
-    return replace(arm, xml=ElementTree.tostring(root, "unicode"), **changes)
+    changes["xml"] = ElementTree.tostring(root, "unicode")
+    return replace(arm, **changes)  # type: ignore[return-value]  # it keeps the kind of arm
 
 
 def notes(arm: Arm | WholeArm) -> list[str]:
