@@ -13,6 +13,9 @@ from adapt.rsr.robots.arm import ArmConfig
 from adapt.rsr.robots.base import advance
 from adapt.rsr.robots.drive import Halt
 from adapt.rsr.robots.kinds import DriveConfig
+from adapt.rsr.task import Navigation
+from adapt.rsr.worlds.config import WorldConfig
+from adapt.rsr.worlds.world import World
 
 
 def begin(world, index, **changes):
@@ -43,9 +46,9 @@ def test_the_command_calibrates_by_an_arm(worlds, tmp_path, monkeypatch):
     assert np.abs(np.diff(robot.sent, axis=0)).max() <= 0.3 * world.task.period_s + 1e-9
 
 
-def test_a_base_calibrates_in_the_frame_of_its_odometry(worlds):
-    world = worlds["navigation"]
-    episode, robot, truth = begin(world, 1)
+def test_a_base_calibrates_in_the_frame_of_its_odometry():
+    world = World(Navigation(), WorldConfig(), seed=1000)
+    episode, robot, truth = begin(world, 3)  # whose wheels creep, by more at a higher speed
     pose, origin = calibrate(robot, world.task).camera.camera_to_robot, np.eye(4)
     origin[:3, :3] = Rotation.from_euler("z", episode.machine.heading).as_matrix()
     origin[:2, 3] = episode.start

@@ -85,12 +85,13 @@ class _Base:
         to_camera = complex(*self._stepper.camera.position[:2]) - self._thing.middle
         # Driving that way shows the floor that the base has hidden.
         first, along_m, ends = np.copysign(1, (to_camera / ahead).real), 0.0, []
-        for step_m in first * _STEP_M, -0.9 * first * _STEP_M:  # to stop at other places
+        # All steps are alike, because wheels creep by amounts that depend on the speed.
+        for step_m in first * _STEP_M, -first * _STEP_M:
             while along_m * np.sign(step_m) < _REACH_M and self._advance(step_m):
                 along_m += step_m
             ends.append(along_m)
-        while abs(left_m := np.mean(ends) - along_m) > 0.03:
-            if not self._advance(step_m := float(np.clip(left_m, -_STEP_M, _STEP_M))):
+        while abs(left_m := np.mean(ends) - along_m) > 0.6 * _STEP_M:
+            if not self._advance(step_m := math.copysign(_STEP_M, left_m)):
                 break
             along_m += step_m
 
