@@ -28,7 +28,7 @@ def scores(method, seed):
 
 
 if __name__ == "__main__":
-    first, count = (*map(int, sys.argv[1:]), *(100, 12)[len(sys.argv) - 1 :])
+    first, count = (*map(int, sys.argv[1:]), *(100, 8)[len(sys.argv) - 1 :])
     print(f"mean error (share within the 90% interval) after {SCORED} trials")
     for method in METHODS:
         means = np.mean([list(scores(method, first + n)) for n in range(count)], axis=0)

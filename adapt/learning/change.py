@@ -40,6 +40,7 @@ def regress_in_time(
     priors: np.ndarray,
     jumps: np.ndarray,
     unchanged: Posterior | None = None,
+    least_noise: float = 0,
 ) -> History:
     """`regress` for N trials of D observations each: `features` is (N, D, F), and `y` (N, D).
 
@@ -47,19 +48,24 @@ def regress_in_time(
     `unchanged` is the result of `regress` on the same, if the caller has it already.
     """
     count, size, width = features.shape
-    posterior, since = unchanged or regress(features.reshape(-1, width), y.ravel(), priors), 0
+    posterior, since = (
+        unchanged or regress(features.reshape(-1, width), y.ravel(), priors, least_noise),
+        0,
+    )
     steady = posterior.evidence
     for index in _suspects(features * jumps.mean(0), y - features @ posterior.mean, posterior):
-        changed = _regress_with_jump(features, y, priors, jumps, index)
+        changed = _regress_with_jump(features, y, priors, jumps, index, least_noise)
         if changed.evidence + _HAZARD > steady:
             posterior, since, steady = changed, index, changed.evidence + _HAZARD
     # A jump can fit any two or three trials. It must also do better than one wild one of them.
     for index in range(since, count) if since and count - since <= _FEWEST + 1 else ():
-        if (without := _regress_without(features, y, priors, index)).evidence > steady:
+        if (without := _regress_without(features, y, priors, index, least_noise)).evidence > steady:
             posterior, since, steady = without, 0, without.evidence
     doubted = np.flatnonzero(~posterior.kept.reshape(count, size).all(1)).tolist()
     if since:
-        later = regress_in_time(features[since:], y[since:], np.hypot(priors, jumps[-1]), jumps)
+        later = regress_in_time(
+            features[since:], y[since:], np.hypot(priors, jumps[-1]), jumps, None, least_noise
+        )
         if later.since:  # it changed again, and the first world has nothing left to teach
             return later.among(np.arange(since, count))
     last = count - 1 in doubted
@@ -87,18 +93,25 @@ def _suspects(features: np.ndarray, residuals: np.ndarray, posterior: Posterior)
 
 
 def _regress_without(
-    features: np.ndarray, y: np.ndarray, priors: np.ndarray, wild: int
+    features: np.ndarray, y: np.ndarray, priors: np.ndarray, wild: int, least_noise: float
 ) -> Posterior:
     """The posterior if all observations of the trial `wild` are."""
     others = np.arange(y.size) // y.shape[1] != wild
-    posterior = regress(features.reshape(y.size, -1)[others], y.ravel()[others], priors)
+    posterior = regress(
+        features.reshape(y.size, -1)[others], y.ravel()[others], priors, least_noise
+    )
     others[others] = posterior.kept
     evidence = posterior.evidence + wild_density(y.shape[1])
     return replace(posterior, kept=others, evidence=evidence)
 
 
 def _regress_with_jump(
-    features: np.ndarray, y: np.ndarray, priors: np.ndarray, jumps: np.ndarray, since: int
+    features: np.ndarray,
+    y: np.ndarray,
+    priors: np.ndarray,
+    jumps: np.ndarray,
+    since: int,
+    least_noise: float,
 ) -> Posterior:
     """The posterior of the weights after a jump before trial `since`."""
     count, _, width = features.shape
@@ -106,7 +119,7 @@ def _regress_with_jump(
     after = features[..., jumping] * (np.arange(count) >= since)[:, None, None]
     both = np.dstack([features, after]).reshape(y.size, -1)
     paired = np.array([[*prior, *jump[jumping]] for prior in priors for jump in jumps])
-    joint = regress(both, y.ravel(), paired)
+    joint = regress(both, y.ravel(), paired, least_noise)
     summed = np.hstack([np.eye(width), np.eye(width)[:, jumping]])
     return replace(
         joint,

@@ -1,5 +1,6 @@
 """Bayesian linear regression that works out its own noise level, smoothness and outliers."""
 
+from copy import replace
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +33,14 @@ class Posterior:
     def deviation(self, features: np.ndarray) -> np.ndarray:
         """(...) the standard deviation of the prediction at `features` (..., F), less the noise."""
         return np.sqrt(((features @ self.covariance) * features).sum(-1).clip(0))
+
+    def given(self, features: np.ndarray, y: np.ndarray) -> Posterior:
+        """After more observations y (N,) = features (N, F) @ weights + noise of deviation one."""
+        covariance = np.linalg.solve(
+            np.eye(len(self.mean)) + self.covariance @ features.T @ features, self.covariance
+        )
+        mean = self.mean + covariance @ features.T @ (y - features @ self.mean)
+        return replace(self, mean=mean, covariance=(covariance + covariance.T) / 2)
 
 
 def regress(

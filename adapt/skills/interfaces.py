@@ -1,6 +1,6 @@
 """What the methods ask of a skill. Goals and outcomes are (N, G), and a miss is a row of NaN."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, Self
@@ -24,17 +24,36 @@ class Batch:
     """(N, G) what each is meant to bring about."""
     latents: np.ndarray
     """(N, L) what each does, in the terms of the start policy, which decodes them."""
+    readings: np.ndarray | None = None
+    """(N, R) what else was measured of trials that are done, in the skill's own layout, such as
+    the error of each outcome. It is NaN where unknown."""
 
     def __len__(self) -> int:
         return len(self.goals)
 
     def __getitem__(self, rows: slice | np.ndarray | list[int]) -> Batch:
-        return Batch(self.goals[rows], self.latents[rows])
+        return Batch(self.goals[rows], self.latents[rows], self.read()[rows])
 
     def __add__(self, other: Batch) -> Batch:
         if not len(self):  # the latent vectors of trials that are done may say more than a policy's
             return other
-        return Batch(np.vstack([self.goals, other.goals]), np.vstack([self.latents, other.latents]))
+        return Batch(
+            np.vstack([self.goals, other.goals]),
+            np.vstack([self.latents, other.latents]),
+            stacked([*self.read(), *other.read()]),
+        )
+
+    def read(self) -> np.ndarray:
+        """`readings`, with no columns if there are none."""
+        return np.empty((len(self), 0)) if self.readings is None else self.readings
+
+
+def stacked(readings: Sequence[Sequence[float] | np.ndarray]) -> np.ndarray:
+    """(N, R) from N readings, of which the shorter are filled up with NaN."""
+    table = np.full((len(readings), max(map(len, readings), default=0)), np.nan)
+    for row, reading in zip(table, readings, strict=True):
+        row[: len(reading)] = reading
+    return table
 
 
 class Policy(Protocol):

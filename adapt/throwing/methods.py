@@ -17,6 +17,7 @@ from adapt.throwing.motion import Motions
 from adapt.throwing.policy import Policy, kinematic_landings
 from adapt.throwing.policy.landing_model import LandingBelief
 from adapt.throwing.policy.turning import turning_fields
+from adapt.throwing.readings import POSITION, SIZE, VELOCITY
 from adapt.throwing.safety import kinematic_faults
 from adapt.tuning.loop import Adaptation, Trials
 
@@ -94,6 +95,14 @@ class ThrowAdaptation(Adaptation):
     def seen(self, rows: slice) -> tuple[Batch, np.ndarray]:
         throws, landings = self._in_plane(rows)
         return throws, landings[:, ::2]
+
+    def readings(self, rows: slice) -> np.ndarray:
+        found, turned = super().readings(rows), self.start.workspace.arm.turned
+        if found.shape[1] == SIZE:
+            back, position = -self.done.context[rows, 0], found[:, POSITION].copy()
+            found[:, POSITION] = turned(position, back)
+            found[:, VELOCITY] = turned(position + found[:, VELOCITY], back) - found[:, POSITION]
+        return found
 
     def _in_plane(self, rows: slice) -> tuple[Throws, np.ndarray]:
         """Throws that are done, and their (N, 3) landings, with the plane turned back."""

@@ -27,6 +27,8 @@ class Entry:
     """How many trials had been told when it was asked for."""
     outcome: list[float] | None = None
     """None for a miss."""
+    reading: list[float] = field(default_factory=list)
+    """What else was measured, in the skill's own layout, such as the outcome's error."""
 
 
 def trials_of(entries: Sequence[Entry]) -> Trials:
@@ -76,7 +78,7 @@ class Log:
         unheard = self.told[adaptation.spent :]
         at_once = unheard and isinstance(adaptation.method, ModelMethod)
         for entries in [unheard] if at_once else ([entry] for entry in unheard):
-            adaptation.tell(trials_of(entries), outcomes_of(entries))
+            adaptation.tell(trials_of(entries), outcomes_of(entries), [e.reading for e in entries])
         return adaptation
 
     def hand_out(self, trials: Trials) -> None:
@@ -92,9 +94,11 @@ class Log:
         """The trial of this number, told or waiting."""
         return next((entry for entry in self.told + self.waiting if entry.number == number), None)
 
-    def record(self, entry: Entry, outcome: list[float] | None) -> Entry:
+    def record(
+        self, entry: Entry, outcome: list[float] | None, reading: Sequence[float] = ()
+    ) -> Entry:
         """Give a waiting trial its outcome, or correct that of a told one."""
-        recorded = replace(entry, outcome=outcome)
+        recorded = replace(entry, outcome=outcome, reading=list(reading))
         if entry in self.waiting:
             self.waiting.remove(entry)
             self.told.append(recorded)
@@ -110,7 +114,9 @@ class Log:
             self.waiting = [e for e in self.waiting if e.asked_after < len(self.told)]
         self.told.remove(entry)
         self.undone.append(entry)
-        self.waiting = sorted([replace(entry, outcome=None), *self.waiting], key=lambda e: e.number)
+        self.waiting = sorted(
+            [replace(entry, outcome=None, reading=[]), *self.waiting], key=lambda e: e.number
+        )
         self.just_told = False
 
     def news(self, history: History, word: str = "trial") -> str | None:

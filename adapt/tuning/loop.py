@@ -1,5 +1,7 @@
 """The one loop that drives every method, against a simulation or a person with a robot."""
 
+import copy
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +9,7 @@ import numpy as np
 
 from adapt.methods import MethodFactory, ModelMethod
 from adapt.methods.gauss_newton import GaussNewton, GaussNewtonConfig
-from adapt.skills.interfaces import Batch, Belief
+from adapt.skills.interfaces import Batch, Belief, stacked
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Adaptation:
         self.start, self.budget = start, budget
         self.method = factory(self.methods_start(), budget, np.random.default_rng([seed, 1]))
         self.done, self.outcomes = Trials(*np.empty((3, 0, 0))), np.empty((0, 0))
+        self._readings: list[Sequence[float]] = []
         self.learned_from = 0
         """How many trials the method has been told of: it hears of a batch when all are done."""
         self._batch: Batch | None = None
@@ -61,15 +64,21 @@ class Adaptation:
         rows = slice(self.spent - self.learned_from, self.budget - self.learned_from)
         return self.prepared(Batch(batch.goals[rows], batch.latents[rows]))
 
-    def tell(self, trials: Trials, outcomes: np.ndarray) -> None:
-        """Record the `outcomes`, NaN for a miss, of the first trials that were asked for."""
+    def tell(
+        self, trials: Trials, outcomes: np.ndarray, readings: Sequence[Sequence[float]] = ()
+    ) -> None:
+        """Record the `outcomes`, NaN for a miss, of the first trials that were asked for.
+
+        `readings` has one of `Entry.reading` for each, or is empty.
+        """
         size = 0
         if not isinstance(self.method, ModelMethod):
             size = min(len(self._current_batch(1)), self.budget - self.learned_from)
         self.outcomes = np.vstack([self.outcomes, outcomes]) if self.spent else outcomes
         self.done += trials
+        self._readings += readings or [()] * len(trials)
         if self.spent - self.learned_from >= size:
-            self.method.tell(*self.seen(slice(self.learned_from, None)))
+            self.method.tell(*self._with_readings(*self.seen(slice(self.learned_from, None))))
             self.learned_from, self._batch = self.spent, None
 
     def policy(self) -> Any:
@@ -82,7 +91,7 @@ class Adaptation:
             self.judges_start(), self.budget, np.random.default_rng(0), GaussNewtonConfig()
         )
         if (heard := len(self._judge.trials)) < self.spent:
-            self._judge.tell(*self.judged(slice(heard, None)))
+            self._judge.tell(*self._with_readings(*self.judged(slice(heard, None))))
         return self._judge.model
 
     def methods_start(self) -> Any:
@@ -104,6 +113,18 @@ class Adaptation:
     def seen(self, rows: slice) -> tuple[Batch, np.ndarray]:
         """Trials that are done, and their outcomes, as methods are told of them."""
         return Batch(self.done.goals[rows], self.done.latents[rows]), self.outcomes[rows]
+
+    def readings(self, rows: slice) -> np.ndarray:
+        """`Batch.readings` of trials that are done, in the frame of `seen`."""
+        return stacked(self._readings[rows])
+
+    def _with_readings(self, batch: Batch, outcomes: np.ndarray) -> tuple[Batch, np.ndarray]:
+        """The latest trials, with their readings if they have any."""
+        readings = self.readings(slice(self.spent - len(batch), None))
+        if readings.size:
+            batch = copy.copy(batch)  # a skill's own kind of batch stays what it is
+            object.__setattr__(batch, "readings", readings)
+        return batch, outcomes
 
     def _current_batch(self, count: int) -> Batch:
         self._batch = self._batch or self.method.ask(count)

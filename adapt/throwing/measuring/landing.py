@@ -8,7 +8,7 @@ import numpy as np
 from adapt.errors import SimadaptError
 from adapt.throwing.measuring.arcs import Arc
 from adapt.throwing.measuring.fitting import Anchor, Fit, fit_flight
-from adapt.throwing.measuring.flight import VELOCITY
+from adapt.throwing.measuring.flight import DRAG, VELOCITY
 from adapt.throwing.measuring.sightings import Pixels, Sightings
 
 _UNSEEN_S = 0.3, 2.0  # how far a flight is followed before its first sighting, and after its last
@@ -39,14 +39,21 @@ class PlannedRelease:
 
     def anchor(self, fit: Fit, first_s: float) -> Anchor:
         """That the flight passes the release, heading as planned. Its speed is left free."""
-        ahead = self.velocity * [1, 1, 0] / np.hypot(*self.velocity[:2])
-        axes = np.array([ahead, [-ahead[1], ahead[0], 0], [0, 0, 1]])
-        rows = np.zeros((4, 6))
+        axes, rows = self.axes, np.zeros((4, 6))
         rows[:3, :3] = axes / _RELEASE_M[:, None]
-        rows[3, 3:] = axes[1] / (_HEADING * (self.velocity @ ahead))
-        times = first_s + np.linspace(-0.6, 0.2, 81)
-        nearest = np.linalg.norm(fit.states(times)[0] - self.position, axis=1).argmin()
-        return Anchor(times[nearest], 0.2, rows, rows[:, :3] @ self.position)
+        rows[3, 3:] = axes[1] / (_HEADING * (self.velocity @ axes[0]))
+        return Anchor(self.passed_s(fit, first_s), 0.2, rows, rows[:, :3] @ self.position)
+
+    def passed_s(self, fit: Fit, first_s: float) -> float:
+        """When a flight that was seen from `first_s` on came nearest to the release."""
+        times = first_s + np.arange(-0.6, 0.3, 0.002)
+        return times[np.linalg.norm(fit.states(times)[0] - self.position, axis=1).argmin()]
+
+    @property
+    def axes(self) -> np.ndarray:
+        """(3, 3) whose rows point ahead, to the left and up."""
+        x, y = self.velocity[:2] / np.hypot(*self.velocity[:2])
+        return np.array([[x, y, 0], [-y, x, 0], [0, 0, 1]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +86,22 @@ class Landing:
         """For how long before the landing no sensor saw the ball."""
         return max(0.0, self.time_s - float(max(seen.times[-1] for seen in self.seen)))
 
+    def reading(self, plan: PlannedRelease) -> list[float]:
+        """What the learning takes from this flight, as `adapt.throwing.readings` lays it out."""
+        axes = plan.axes[:2, :2]
+        errors = np.sqrt((axes @ self.covariance @ axes.T).diagonal()).tolist()
+        if self._from_one_image:
+            return errors  # its release would be that of the plan, which was its prior
+        passed_s = plan.passed_s(self.fit, self.seen[0].times[0])
+        state, covariance = self.fit.state_with_covariance(passed_s)
+        variances = [*covariance.diagonal().reshape(2, 3).max(1), self.fit.covariance[DRAG, DRAG]]
+        rest = np.r_[state, self.fit.mean[DRAG], _CAUTION * np.sqrt(variances)]
+        return errors + rest.tolist()
+
+    @property
+    def _from_one_image(self) -> bool:
+        return len(self.seen) == 1 and isinstance(self.seen[0], Pixels)
+
     def remarks(self) -> list[str]:
         """Sentences on what makes it unsure."""
         remarks, bounce_s = [], self.arcs[0].bounce_s
@@ -87,7 +110,7 @@ class Landing:
             remarks.append(f"It bounced at z={height:.3f}; this is where it would have come down.")
         elif self.unseen_s > 0.1:
             remarks.append(f"The last {self.unseen_s:.2f} s of the flight were not seen.")
-        if len(self.seen) == 1 and isinstance(self.seen[0], Pixels) and self.error_m > 0.015:
+        if self._from_one_image and self.error_m > 0.015:
             cure = "Depth or a second camera" if bounce_s is None else "floor=, where it bounces,"
             remarks.append(f"One camera is unsure of distance. {cure} would settle that.")
         return remarks

@@ -18,8 +18,10 @@ import numpy as np
 from adapt.learning.boxes import Box, Field
 from adapt.learning.change import regress_in_time
 from adapt.learning.network import levenberg_marquardt
+from adapt.learning.regression import Posterior
 from adapt.skills.interfaces import Batch
 from adapt.skills.skill import Physics
+from adapt.throwing import readings
 from adapt.throwing.ballistics import GRAVITY, fly
 from adapt.throwing.database.encoding import release_states
 from adapt.throwing.policy.landings import kinematic_landings, landing_metric
@@ -89,6 +91,30 @@ class LandingModel:
         slowed = np.hypot(forward[:, None], falling) * (forward[:, None] + glide[:, None] * falling)
         drag = (slowed * (flight[:, None] - t)) @ _NODE_WEIGHTS * flight / 2
 
+        return self._by_weight(velocity, faster, steeper, np.ones_like(drag), glide, -drag)
+
+    def given_releases(self, posterior: Posterior, batch: Batch) -> Posterior:
+        """`posterior` after the releases that the readings of `batch` show."""
+        position, velocity = (np.insert(part, 1, 0, 1) for part in self._releases(batch.latents))
+        none, one = np.zeros(len(batch)), np.ones(len(batch))
+
+        def changed(*effects: np.ndarray) -> np.ndarray:
+            return self._by_weight(velocity[:, ::2], *effects)
+
+        forward, _, rise = velocity.T
+        moved = [changed(none, none, one, none, none), changed(none, none, none, one, none)]
+        turned = [changed(forward, -rise, *[none] * 3), changed(rise, forward, *[none] * 3)]
+        moved, turned = (np.stack([x, 0 * x, z], 1) for x, z in (moved, turned))
+        # The model is of the plane alone, so what happens across it is left out.
+        seen = readings.padded(batch.read())
+        seen[:, readings.POSITION][:, 1] = seen[:, readings.VELOCITY][:, 1] = 0
+        changes = moved, turned, changed(*[none] * 4, one)[0]
+        return readings.given_releases(posterior, seen, (position, velocity, 0.0), changes)
+
+    def _by_weight(self, velocity: np.ndarray, *effects: np.ndarray) -> np.ndarray:
+        """(N, P) from the `effects` (N,) of the speed's share, the angle, x, z and the drag."""
+        faster, steeper, ahead, higher, drag = (effect[:, None] for effect in effects)
+        forward, rise = velocity.T
         speed = (np.hypot(forward, rise) - self._middle) / self._half
         angle = (np.arctan2(rise, forward) - self._angle) / 0.1
         one = np.ones_like(speed)
@@ -98,13 +124,13 @@ class LandingModel:
         waves = np.sin(np.outer(speed + _HALF_PERIOD / 2, _WAVES * np.pi / _HALF_PERIOD))
         return np.column_stack(
             [
-                0.06 * faster[:, None] * trend,
-                0.08 * steeper[:, None] * trend,
-                0.03 * trend[:, :2],  # the release point, or the tape measure, is off in x
-                0.03 * glide[:, None] * trend[:, :2],  # or in z
+                0.06 * faster * trend,
+                0.08 * steeper * trend,
+                0.03 * ahead * trend[:, :2],  # the release point, or the tape measure, is off in x
+                0.03 * higher * trend[:, :2],  # or in z
                 0.02 * drag,
-                faster[:, None] * waves,
-                2 * steeper[:, None] * waves,
+                faster * waves,
+                2 * steeper * waves,
             ]
         )
 
@@ -122,7 +148,13 @@ class LandingBelief:
         errors = landings[:, 0] - model.believed(aims, batch.latents, landings[:, 1])
         usable = np.flatnonzero(np.isfinite(errors))
         features = model.features(batch.latents[usable], landings[usable, 1])[:, None]
-        history = regress_in_time(features, errors[usable, None], model.priors, model.jumps)
+        weights, least = readings.landing_weights(readings.padded(batch.read())[usable, :1])
+        features, y = features * weights[..., None], errors[usable, None] * weights
+        history = regress_in_time(features, y, model.priors, model.jumps, least_noise=least)
+        # A start policy that was adapted elsewhere says where its throws land, not how they leave.
+        if batch.read().shape[1] == readings.SIZE and len(usable) and not self.start.throws:
+            posterior = model.given_releases(history.posterior, batch[usable[history.since :]])
+            history = replace(history, posterior=posterior)
         self.history, self.posterior = history.among(usable), history.posterior
         self._landed = model.table_believed + model.table_features @ self.posterior.mean
 

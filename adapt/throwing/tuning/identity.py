@@ -20,10 +20,13 @@ _ADVICE = "number the rows in a column `throw`"
 
 def record_one(start: AnyPolicy, log: Log, landing: Measurement, misses_repeat: bool) -> Entry:
     """Record one `landing` in `log`, or correct the one of its number. Gives the entry."""
+    for old in log.told if landing.reading else ():
+        if old.reading and old.number != landing.throw and _apart(landing, old) < 1e-7:
+            raise SimadaptError(f"this flight is recorded already, as that of throw {old.number}")
     if landing.throw is not None:
         entry = _numbered(log, landing)
         if entry in log.waiting:
-            return log.record(entry, landing.landing(start, entry))
+            return log.record(entry, landing.landing(start, entry), landing.reading)
         if corrected := _correct(start, log, entry, landing):
             return corrected
         raise SimadaptError(f"throw {entry.number} is recorded already, as {describe(entry)}")
@@ -39,7 +42,7 @@ def record_one(start: AnyPolicy, log: Log, landing: Measurement, misses_repeat: 
             f"this is just what was recorded for throw {last.number}; if it is true of the next "
             f"as well, add throw={entry.number}"
         )
-    return log.record(entry, landing.landing(start, entry))
+    return log.record(entry, landing.landing(start, entry), landing.reading)
 
 
 def record_sheet(
@@ -131,7 +134,7 @@ def _correct(start: AnyPolicy, log: Log, entry: Entry, row: Measurement) -> Entr
     # A rounded copy says less than the log does.
     if all(map(_rounds, entry.outcome or (), landing or (), strict=True)):
         return None
-    return log.record(entry, landing)
+    return log.record(entry, landing, row.reading)
 
 
 def _overlap(

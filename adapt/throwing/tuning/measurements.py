@@ -1,6 +1,7 @@
 """Landings as people report them, and the checks that keep a slip out of the log."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,6 +9,9 @@ from adapt.errors import SimadaptError
 from adapt.throwing.ballistics import GRAVITY, fly
 from adapt.throwing.kinds import AnyPolicy
 from adapt.tuning.log import Entry, trials_of
+
+if TYPE_CHECKING:
+    from adapt.throwing.measuring import Landing, PlannedRelease
 
 _FLOWN = (0.4, 1.8)  # of the planned distance: no physics of a sound throw lies outside
 
@@ -28,6 +32,16 @@ class Measurement:
     """Whether an empty row stands above it in its sheet."""
     unused: tuple[str, ...] = ()
     """The columns of its sheet that were not read."""
+    reading: tuple[float, ...] = ()
+    """Its error and its release if its flight was measured, as `Landing.reading` gives them."""
+
+    @classmethod
+    def of_flight(
+        cls, landing: Landing, plan: PlannedRelease, throw: int | None = None
+    ) -> Measurement:
+        """That of a measured flight, which was meant to follow `plan`."""
+        x, y, z = landing.point.tolist()
+        return cls(x, z, y, throw=throw, reading=tuple(landing.reading(plan)))
 
     def refusal(self, cause: str) -> SimadaptError:
         return SimadaptError(f"{self.source}: {cause}" if self.source else cause)
@@ -59,7 +73,13 @@ def describe(entry: Entry) -> str:
     """A told throw's landing, as `tune tell` takes it."""
     if entry.outcome is None:
         return "missed"
-    return "x={:g} y={:g} z={:g}".format(*np.round(entry.outcome, 6) + 0.0)
+    place = "x={:g} y={:g} z={:g}".format(*np.round(entry.outcome, 6) + 0.0)
+    error = (
+        f", to within about {1000 * np.hypot(*entry.reading[:2]):.1f} mm"
+        if entry.reading[1:]
+        else ""
+    )
+    return place + error
 
 
 def _impossible(policy: AnyPolicy, entry: Entry, point: np.ndarray) -> str | None:

@@ -19,6 +19,7 @@ from adapt.learning.change import regress_in_time
 from adapt.learning.regression import regress
 from adapt.skills.interfaces import Batch
 from adapt.skills.skill import Physics
+from adapt.throwing import readings
 from adapt.throwing.ballistics import fly
 from adapt.throwing.whole_arm.planning.release import DELAY_DOUBT_S, USUAL_DRAG
 
@@ -50,17 +51,31 @@ def effects(
 ) -> np.ndarray:
     """(N, 2, causes) how far each of `CAUSES` moves the landings of these launches (N, 3)."""
     drag, step = policy.conditions.drag_per_m, 1e-3
-    left = np.cross([0, 0, 1], velocity)
-    up = np.cross(velocity, left / np.linalg.norm(left, axis=1, keepdims=True).clip(1e-9))
-    sizes = step * np.array(list(CAUSES.values()))[:, None, None]
-    velocities = velocity + sizes * np.array([0 * up, velocity, up, left, 0 * up, 0 * up, 0 * up])
-    positions = position + sizes * np.eye(len(sizes), 3, -4)[:, None]
-    moved = fly(positions, velocities, heights, drag)
+    shifted, turned = _changes(velocity)
+    moved = fly(position + step * shifted, velocity + step * turned, heights, drag)
     plain, moved[_DRAG] = (
         moved[_DRAG].copy(),
-        fly(position, velocity, heights, drag + sizes[0, 0, 0]),
+        fly(position, velocity, heights, drag + step * CAUSES["drag_per_m"]),
     )
     return np.nan_to_num(moved - plain)[..., :2].transpose(1, 2, 0) / step
+
+
+def _changes(velocity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(causes, N, 3) twice: how each of `CAUSES` changes a release's position and `velocity`."""
+    left = np.cross([0, 0, 1], velocity)
+    up = np.cross(velocity, left / np.linalg.norm(left, axis=1, keepdims=True).clip(1e-9))
+    sizes = np.array(list(CAUSES.values()))[:, None, None]
+    turned = sizes * np.array([0 * up, velocity, up, left, 0 * up, 0 * up, 0 * up])
+    return sizes * np.eye(len(sizes), 3, -4)[:, None] + 0 * turned, turned
+
+
+def _weighing(seen: np.ndarray, velocity: np.ndarray) -> tuple[np.ndarray, float]:
+    """(N, 2, 2) that make the noise of landings alike, and the least that it can then be."""
+    weights, least = readings.landing_weights(seen[:, readings.ERRORS])
+    if not least:
+        return np.tile(np.eye(2), (len(seen), 1, 1)), least
+    x, y = velocity[:, :2].T / np.hypot(*velocity[:, :2].T)
+    return weights[..., None] * np.moveaxis([[x, y], [-y, x]], 2, 0), least
 
 
 class WholeArmBelief:
@@ -91,6 +106,8 @@ class WholeArmBelief:
         # Heavy tails: a guess may be far off.
         prior = -2.5 * np.log1p((_DELAYS / doubt) ** 2 / 2.4)
         shares, middle = _normalised(prior), len(delays) // 2
+        seen = readings.padded(batch.read())[hit]
+        weighed, least = _weighing(seen, velocity[:, middle, 1])
         for _ in range(1 + (steps > 1 and hit.any())):
             believed = replace(start, conditions=self.conditions)
             ends = fly(position, velocity, landings[:, 2, None, None], self.conditions.drag_per_m)
@@ -102,9 +119,15 @@ class WholeArmBelief:
             errors = (landings + start.shifts(goals))[:, None, :2] - ends[:, :, 0, :2]
             errors = np.nan_to_num(errors - start.conditions.lag_share * lag, nan=1.0)
             errors += features[:, None, :, _DRAG] * self._deviations(believed)[_DRAG]
+            features, errors = weighed @ features, errors @ weighed.mT
             if hit.any():
                 shares = _normalised(prior + self._evidences(features, errors, priors))
-            self.history = regress_in_time(features, shares @ errors, priors, jumps)
+            self.history = regress_in_time(features, shares @ errors, priors, jumps, None, least)
+            # A start policy that was adapted elsewhere says only where its throws land.
+            if np.isfinite(seen).all(1).any() and not start.throws:
+                self._learn_releases(
+                    goals, seen, *(np.tensordot(s, shares, (1, 0)) for s in (position, velocity))
+                )
             self.posterior, mean = self.history.posterior, self.history.posterior.mean
             delay = float(shares @ delays)
             self.conditions = replace(
@@ -171,6 +194,28 @@ class WholeArmBelief:
         errors = np.nan_to_num(self._distances(features, bias), nan=1.0).reshape(shape).mean(1)
         return Field(replace(box, low=box.low[::2], high=box.high[::2]), errors)
 
+    def _learn_releases(
+        self, goals: np.ndarray, seen: np.ndarray, position: np.ndarray, velocity: np.ndarray
+    ) -> None:
+        """Add the releases in the readings `seen`. The held ball is (N, 2, 3): no lag, and lag."""
+        since, conditions = self.history.since, self.start.conditions
+        goals, seen, position, velocity = (a[since:] for a in (goals, seen, position, velocity))
+        lags = [state[:, 1] - state[:, 0] for state in (position, velocity)]
+        launch = [
+            s[:, 0] + conditions.lag_share * lag
+            for s, lag in zip((position, velocity), lags, strict=True)
+        ]
+        moved, turned = (
+            self._features(goals, np.moveaxis(change, 0, 2), lag)
+            for change, lag in zip(_changes(launch[1]), lags, strict=True)
+        )
+        drag = CAUSES["drag_per_m"] * np.eye(moved.shape[2])[_DRAG]
+        planned = launch[0], launch[1], conditions.drag_per_m
+        found = readings.given_releases(
+            self.history.posterior, seen, planned, (moved, turned, drag)
+        )
+        self.history = replace(self.history, posterior=found)
+
     def _distances(self, features: np.ndarray, bias: np.ndarray) -> np.ndarray:
         # A last landing that fits no others is as likely the first in a changed world as wild.
         variance = (self.posterior.deviation(features) ** 2).sum(1) + self.history.surprise**2 / 2
@@ -197,7 +242,7 @@ class WholeArmBelief:
         trends = (self.start.goals.normalise(goals)[:, None] ** self._powers).prod(2)
         varying = moves[:, :, 1:4, None] * trends[:, None, None]
         return np.dstack(
-            [moves, np.nan_to_num(lag), varying.reshape(len(goals), 2, 3 * len(self._powers))]
+            [moves, np.nan_to_num(lag), varying.reshape(*moves.shape[:2], 3 * len(self._powers))]
         )
 
     def _priors(self) -> tuple[np.ndarray, np.ndarray]:
