@@ -1,4 +1,4 @@
-"""The figures of docs/sliding.md: python benchmarks/bench_sliding.py [FIRST_SEED [SEEDS]]"""
+"""The figures of docs/sliding.md: python benchmarks/bench_sliding.py [METHOD ...]"""
 
 import sys
 
@@ -9,7 +9,7 @@ from adapt.sliding.skill import SLIDE
 from adapt.sliding.table import strike
 
 NOISE_M = 0.003
-METHODS, SCORED = ("gauss_newton", "residual", "newton", "sysid"), (0, 5, 8, 16)
+SEEDS, SCORED = range(100, 108), (8, 16)
 
 
 def scores(method, seed):
@@ -28,9 +28,8 @@ def scores(method, seed):
 
 
 if __name__ == "__main__":
-    first, count = (*map(int, sys.argv[1:]), *(100, 8)[len(sys.argv) - 1 :])
     print(f"mean error (share within the 90% interval) after {SCORED} trials")
-    for method in METHODS:
-        means = np.mean([list(scores(method, first + n)) for n in range(count)], axis=0)
+    for method in sys.argv[1:] or ["gauss_newton", "residual", "newton"]:
+        means = np.mean([list(scores(method, seed)) for seed in SEEDS], axis=0)
         cells = (f"{1000 * error:6.1f} mm ({share:4.0%})" for error, share in means)
         print(f"{method:<13}", *cells, flush=True)
