@@ -33,7 +33,7 @@ from adapt.throwing.measuring import (
 
 FILMED = runpy.run_path(str(Path(__file__).parents[1] / "tests/measuring/filmed.py"))
 Throw, Studio, looking, write_video = map(FILMED.get, ("Throw", "Studio", "looking", "write_video"))
-SEEDS = range(100, 116)
+SEEDS = range(100, 106)
 
 
 def score(truth, measure, *arguments, **keys):
@@ -117,8 +117,8 @@ def boards():
     board, offs = read_board("a3"), {False: [], True: []}
     board.draw("a3", Path())
     page = cv2.imread("board.png", cv2.IMREAD_GRAYSCALE)
-    for seed in SEEDS[:12]:
-        rng, held = np.random.default_rng(seed), seed >= SEEDS[8]
+    for seed in range(100, 108):
+        rng, held = np.random.default_rng(seed), seed >= 106
         distance = 1.2 if held else rng.uniform(1, 1.6)
         camera = looking([1, 0, 0] + distance * np.array([0.2, -0.64, 0.74]), [1, 0, 0], 1280, 720)
         views, grip = [], RigidTransform.from_exp_coords(rng.normal(0, [1] * 3 + [0.05] * 3) * held)

@@ -4,9 +4,11 @@ A *reading* is a list of numbers in the layout below, which may end after `ERROR
 them, what is not known is NaN.
 """
 
+from copy import replace
+
 import numpy as np
 
-from adapt.learning.regression import Posterior
+from adapt.learning.change import History
 from adapt.throwing.ballistics import GRAVITY
 
 ERRORS = slice(0, 2)
@@ -20,7 +22,7 @@ SIZE = 12
 _TAPED_M, _SCATTER_M = 0.005, 0.002  # a landing that was typed in; single throws, at their best
 # A release is taken to be no surer than this, since calibrations err alike in every throw.
 _LEAST_DOUBTS = np.array([0.008, 0.025, 0.006])
-_WILD = 5  # standard deviations
+_WILD, _IMPLAUSIBLE = 5, 3  # standard deviations, and nats
 
 
 def padded(readings: np.ndarray) -> np.ndarray:
@@ -41,25 +43,20 @@ def landing_weights(errors: np.ndarray) -> tuple[np.ndarray, float]:
     return weights, min(float(np.nanmin(weights * errors)) / 3, 0.05)
 
 
-def given_releases(
-    posterior: Posterior,
+def release_rows(
     readings: np.ndarray,
     planned: tuple[np.ndarray, np.ndarray, float],
     changes: tuple[np.ndarray, np.ndarray, np.ndarray],
-) -> Posterior:
-    """`posterior` after the releases in `readings` (N, `SIZE`) too.
+) -> tuple[np.ndarray, np.ndarray]:
+    """Releases as observations of F weights, with noise of one: features (N, 7, F), and y (N, 7).
 
     Args:
-        posterior: Of F weights, from the landings.
-        readings: Of the throws since the world last changed.
+        readings: (N, `SIZE`). One that shows no release gives zeros.
         planned: The positions (N, 3) and velocities (N, 3) of the releases, and the drag, were all
             weights zero.
         changes: How each weight changes those: (N, 3, F), (N, 3, F) and (F,).
     """
-    if not (seen := np.isfinite(readings).all(1)).any():
-        return posterior
-    readings, (position, velocity) = readings[seen], (part[seen] for part in planned[:2])
-    moved, turned = (part[seen] for part in changes[:2])
+    (position, velocity, _), (moved, turned, _) = planned, changes
     # A ball that is freed farther along its path was on the same flight a moment earlier.
     along = (velocity / np.vecdot(velocity, velocity)[:, None])[:, None]
     earlier = along @ moved
@@ -69,8 +66,28 @@ def given_releases(
     off -= rates[..., 0] * np.matvec(along, off[:, :3])
     features = np.hstack([features, np.tile(changes[2], (len(off), 1, 1))])
     off = np.column_stack([off, readings[:, DRAG] - planned[2]])
-    doubts = np.hypot(readings[:, DOUBTS], _LEAST_DOUBTS * np.sqrt(len(off))).repeat([3, 3, 1], 1)
-    spread = np.hypot(doubts, posterior.deviation(features))
-    sound = (np.abs(off - features @ posterior.mean) < _WILD * spread).all(1)
-    scaled = (features / doubts[..., None])[sound].reshape(-1, features.shape[2])
-    return posterior.given(scaled, (off / doubts)[sound].ravel())
+    seen = np.isfinite(readings).all(1, keepdims=True)
+    doubts = np.hypot(readings[:, DOUBTS], _LEAST_DOUBTS * np.sqrt(seen.sum())).repeat([3, 3, 1], 1)
+    trust = np.where(seen, 1 / doubts, 0)
+    return features * trust[..., None], np.nan_to_num(off) * trust
+
+
+def plausible(priors: np.ndarray, features: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Those of `priors` (H, F) that observations, laid out as `release_rows`, do not speak against.
+
+    Landings alone often favour one cause, such as drag, that the releases show to be the wrong one.
+    """
+    scaled = features.reshape(y.size, -1) * priors[:, None]
+    precisions, pulls = scaled.mT @ scaled + np.eye(priors.shape[1]), y.ravel() @ scaled
+    explained = np.vecdot(pulls, np.linalg.solve(precisions, pulls[..., None])[..., 0])
+    evidence = (explained - np.linalg.slogdet(precisions)[1]) / 2
+    return priors[evidence > evidence.max() - _IMPLAUSIBLE]
+
+
+def given_releases(history: History, features: np.ndarray, y: np.ndarray) -> History:
+    """`history` of landings, after the `release_rows` of the same throws too."""
+    posterior, features, y = history.posterior, features[history.since :], y[history.since :]
+    spread = np.hypot(1, posterior.deviation(features))
+    sound = (np.abs(y - features @ posterior.mean) < _WILD * spread).all(1)
+    rows = features[sound].reshape(-1, features.shape[2])
+    return replace(history, posterior=posterior.given(rows, y[sound].ravel()))

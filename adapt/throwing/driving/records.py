@@ -61,4 +61,4 @@ def measure(record: Record, throw: Throw, number: int, folder: Path) -> Measurem
     except NoFlightError as error:
         raise Spoiled(str(error)) from error
     write_landing(landing, folder)
-    return Measurement(landing.point[0], z, landing.point[1], throw=number)
+    return Measurement.of_flight(landing, plan, number)

@@ -15,7 +15,7 @@ import numpy as np
 
 from adapt.throwing.ballistics import GRAVITY
 from adapt.throwing.measuring.fitting import Fit, fit_flight
-from adapt.throwing.measuring.flight import DOWN
+from adapt.throwing.measuring.flight import DOWN, VELOCITY
 from adapt.throwing.measuring.linking import Chain, link
 from adapt.throwing.measuring.sightings import Pixels, Sightings, parabola
 
@@ -24,7 +24,7 @@ _GREAT = 0.35  # of the greatest arc's worth
 _MOST_FITS = 40
 _GATE = 4.5  # standard deviations
 _STRAIN = 5.0
-_FASTEST = 50.0  # m/s
+_FASTEST = 35.0  # m/s
 _MOST_AIR = 0.45  # per metre: the drag and lift of a table-tennis ball with a heavy spin
 _BOUNCE = 0.8  # m/s: the least jump of the upward velocity
 
@@ -61,7 +61,10 @@ def first_flight(seen: Sightings, suits: Callable[[Arc], bool] = lambda arc: Tru
     great = [
         arc
         for arc in arcs
-        if _worth(arc.seen) >= _GREAT * _worth(greatest.seen) and _alike(arc.seen, greatest.seen)
+        if _worth(arc.seen) >= _GREAT * _worth(greatest.seen)
+        and _alike(arc.seen, greatest.seen)
+        # The parts of an arm may have the ball's colour, but they waver.
+        and arc.fit.noises[0][-1] < 4 * greatest.fit.noises[0][-1]
     ]
     arc = min(great, key=lambda arc: arc.rows[0])
     while before := _bounce(arc, chains, -1):
@@ -169,6 +172,7 @@ def _is_free(arc: Arc, brief: bool = False) -> bool:
     positions, noise = fit.states(seen.times)[0], fit.noises[0]
     return bool(
         fit.strain < _STRAIN
+        and np.linalg.norm(fit.mean[VELOCITY]) < _FASTEST
         and seen.in_reach(positions)
         and max(noise[0] / 2, *noise[1:]) < 3 * _roughness(seen) + 2 * seen.PRECISION
         and (brief or _sag(seen, positions) * np.sqrt(len(seen)) > 6 * noise[-1])

@@ -18,7 +18,6 @@ import numpy as np
 from adapt.learning.boxes import Box, Field
 from adapt.learning.change import regress_in_time
 from adapt.learning.network import levenberg_marquardt
-from adapt.learning.regression import Posterior
 from adapt.skills.interfaces import Batch
 from adapt.skills.skill import Physics
 from adapt.throwing import readings
@@ -93,8 +92,8 @@ class LandingModel:
 
         return self._by_weight(velocity, faster, steeper, np.ones_like(drag), glide, -drag)
 
-    def given_releases(self, posterior: Posterior, batch: Batch) -> Posterior:
-        """`posterior` after the releases that the readings of `batch` show."""
+    def release_rows(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+        """`readings.release_rows` for the throws of `batch`."""
         position, velocity = (np.insert(part, 1, 0, 1) for part in self._releases(batch.latents))
         none, one = np.zeros(len(batch)), np.ones(len(batch))
 
@@ -109,7 +108,7 @@ class LandingModel:
         seen = readings.padded(batch.read())
         seen[:, readings.POSITION][:, 1] = seen[:, readings.VELOCITY][:, 1] = 0
         changes = moved, turned, changed(*[none] * 4, one)[0]
-        return readings.given_releases(posterior, seen, (position, velocity, 0.0), changes)
+        return readings.release_rows(seen, (position, velocity, 0.0), changes)
 
     def _by_weight(self, velocity: np.ndarray, *effects: np.ndarray) -> np.ndarray:
         """(N, P) from the `effects` (N,) of the speed's share, the angle, x, z and the drag."""
@@ -153,8 +152,7 @@ class LandingBelief:
         history = regress_in_time(features, y, model.priors, model.jumps, least_noise=least)
         # A start policy that was adapted elsewhere says where its throws land, not how they leave.
         if batch.read().shape[1] == readings.SIZE and len(usable) and not self.start.throws:
-            posterior = model.given_releases(history.posterior, batch[usable[history.since :]])
-            history = replace(history, posterior=posterior)
+            history = readings.given_releases(history, *model.release_rows(batch[usable]))
         self.history, self.posterior = history.among(usable), history.posterior
         self._landed = model.table_believed + model.table_features @ self.posterior.mean
 

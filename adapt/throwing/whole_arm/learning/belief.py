@@ -122,12 +122,16 @@ class WholeArmBelief:
             features, errors = weighed @ features, errors @ weighed.mT
             if hit.any():
                 shares = _normalised(prior + self._evidences(features, errors, priors))
-            self.history = regress_in_time(features, shares @ errors, priors, jumps, None, least)
             # A start policy that was adapted elsewhere says only where its throws land.
-            if np.isfinite(seen).all(1).any() and not start.throws:
-                self._learn_releases(
-                    goals, seen, *(np.tensordot(s, shares, (1, 0)) for s in (position, velocity))
-                )
+            if released := np.isfinite(seen).all(1).any() and not start.throws:
+                states = (np.tensordot(state, shares, (1, 0)) for state in (position, velocity))
+                releases = self._release_rows(goals, seen, *states)
+                landed = (part / np.hypot(3 * least, 0.004) for part in (features, shares @ errors))
+                both = map(np.hstack, zip(releases, landed, strict=True))
+                priors = readings.plausible(priors, *both)
+            self.history = regress_in_time(features, shares @ errors, priors, jumps, None, least)
+            if released:
+                self.history = readings.given_releases(self.history, *releases)
             self.posterior, mean = self.history.posterior, self.history.posterior.mean
             delay = float(shares @ delays)
             self.conditions = replace(
@@ -194,12 +198,11 @@ class WholeArmBelief:
         errors = np.nan_to_num(self._distances(features, bias), nan=1.0).reshape(shape).mean(1)
         return Field(replace(box, low=box.low[::2], high=box.high[::2]), errors)
 
-    def _learn_releases(
+    def _release_rows(
         self, goals: np.ndarray, seen: np.ndarray, position: np.ndarray, velocity: np.ndarray
-    ) -> None:
-        """Add the releases in the readings `seen`. The held ball is (N, 2, 3): no lag, and lag."""
-        since, conditions = self.history.since, self.start.conditions
-        goals, seen, position, velocity = (a[since:] for a in (goals, seen, position, velocity))
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """`readings.release_rows`. The held ball's states are (N, 2, 3): without lag, and with."""
+        conditions = self.start.conditions
         lags = [state[:, 1] - state[:, 0] for state in (position, velocity)]
         launch = [
             s[:, 0] + conditions.lag_share * lag
@@ -211,10 +214,7 @@ class WholeArmBelief:
         )
         drag = CAUSES["drag_per_m"] * np.eye(moved.shape[2])[_DRAG]
         planned = launch[0], launch[1], conditions.drag_per_m
-        found = readings.given_releases(
-            self.history.posterior, seen, planned, (moved, turned, drag)
-        )
-        self.history = replace(self.history, posterior=found)
+        return readings.release_rows(seen, planned, (moved, turned, drag))
 
     def _distances(self, features: np.ndarray, bias: np.ndarray) -> np.ndarray:
         # A last landing that fits no others is as likely the first in a changed world as wild.
