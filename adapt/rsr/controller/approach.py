@@ -35,11 +35,16 @@ class Approach:
         """From this far away, the robot is about to cover the target."""
         return self._radius_m + self._target.radius_m + 1.5 * self._task.step_m
 
+    @property
+    def _touching_m(self) -> float:
+        """From this far away, the robot's rim has all but reached the target's."""
+        return self._radius_m + self._target.radius_m + 0.3 * self._task.step_m
+
     def observe(self, agent: np.ndarray, camera: np.ndarray, radius_m: float) -> None:
         """Take in where the agent of this radius and the camera were, in the target's last view."""
         target, self._camera, self._radius_m = self._target, camera[:2], radius_m
         if target.sight is Sight.SEEN and target.goal is not None:
-            self.checked = bool(np.linalg.norm((target.goal - agent)[:2]) < self.near_m)
+            self.checked = bool(np.linalg.norm((target.goal - agent)[:2]) < self._touching_m)
         self.checked &= target.sight in (Sight.SEEN, Sight.COVERED) and not target.doubtful
 
     def interrupt(self) -> None:
@@ -75,7 +80,7 @@ class Approach:
         self._looks += 1
         to_camera = complex(*self._camera - goal[:2])
         beside = (_DIRECTIONS * to_camera.conjugate()).real < 0.2 * abs(to_camera)
-        reach_m = (self.near_m - 0.8 * self._task.step_m) * (1 + 0.5 * ((self._looks - 1) % 3))
+        reach_m = (self._touching_m - 0.6 * self._task.step_m) * (1 + 0.5 * ((self._looks - 1) % 3))
         places = np.tile(goal, (len(_DIRECTIONS), 1))
         places[:, :2] += (reach_m * _DIRECTIONS)[:, None].view(float)
         free = (space.clearance_along(goal, places) >= 0) & (space.clip(places) == places).all(
