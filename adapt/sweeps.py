@@ -29,7 +29,10 @@ def merge_runs(runs: Path, out: Path) -> list[Table]:
     folders = _folders_with("config.yaml", runs)
     recorded = set(folders)
     tables, pictures = {}, []
-    kinds = (("Real-Sim-Real", "scores.csv", _real_sim_real), ("Throwing", "curves.csv", _throwing))
+    kinds = (
+        ("Real-Sim-Real", "scores.csv", _real_sim_real),
+        ("Adaptation", "curves.csv", _throwing),
+    )
     for title, file, summarise in kinds:
         for folder in _folders_with(file, runs):
             if not recorded & {folder, *folder.parents}:

@@ -131,12 +131,14 @@ def _hand_eye(
         [_solved(v.points, i) for v, i in zip(views, ideals, strict=True)]
     )
     # With the hand's poses inverted, OpenCV's camera on a hand is one that stands still.
-    parts = [
+    hand_turns, hand_places, board_turns, board_places = [
         list(part)
         for poses in (hands.inv(), boards)
         for part in (poses.rotation.as_matrix(), poses.translation)
     ]
-    rotation, shift = cv2.calibrateHandEye(*parts, method=cv2.CALIB_HAND_EYE_PARK)
+    rotation, shift = cv2.calibrateHandEye(
+        hand_turns, hand_places, board_turns, board_places, method=cv2.CALIB_HAND_EYE_PARK
+    )
     if not (np.isfinite(rotation).all() and np.linalg.det(rotation) > 0):
         raise SimadaptError("the poses do not suit the pictures: check their order and columns")
     camera = _transform(rotation, shift)

@@ -12,7 +12,6 @@ import numpy as np
 from adapt.learning.regression import Posterior, regress, wild_density
 
 _HAZARD = np.log(1 / 200)  # of a change before any one trial
-_FEWEST = 2  # trials on each side: one alone cannot tell a change from a wild measurement
 _DIRECTIONS = 8
 
 
@@ -41,11 +40,13 @@ def regress_in_time(
     jumps: np.ndarray,
     unchanged: Posterior | None = None,
     least_noise: float = 0,
+    fewest: int = 2,
 ) -> History:
     """`regress` for N trials of D observations each: `features` is (N, D, F), and `y` (N, D).
 
     Each row of `jumps` (J, F) is one hypothesis for the standard deviations of a change.
-    `unchanged` is the result of `regress` on the same, if the caller has it already.
+    `unchanged` is the result of `regress` on the same, if the caller has it already. A change
+    needs `fewest` trials after it: one alone cannot be told from a wild measurement.
     """
     count, size, width = features.shape
     posterior, since = (
@@ -53,18 +54,25 @@ def regress_in_time(
         0,
     )
     steady = posterior.evidence
-    for index in _suspects(features * jumps.mean(0), y - features @ posterior.mean, posterior):
+    residuals = y - features @ posterior.mean
+    for index in _suspects(features * jumps.mean(0), residuals, posterior, fewest):
         changed = _regress_with_jump(features, y, priors, jumps, index, least_noise)
         if changed.evidence + _HAZARD > steady:
             posterior, since, steady = changed, index, changed.evidence + _HAZARD
     # A jump can fit any two or three trials. It must also do better than one wild one of them.
-    for index in range(since, count) if since and count - since <= _FEWEST + 1 else ():
+    for index in range(since, count) if since and count - since <= 3 else ():
         if (without := _regress_without(features, y, priors, index, least_noise)).evidence > steady:
             posterior, since, steady = without, 0, without.evidence
     doubted = np.flatnonzero(~posterior.kept.reshape(count, size).all(1)).tolist()
     if since:
         later = regress_in_time(
-            features[since:], y[since:], np.hypot(priors, jumps[-1]), jumps, None, least_noise
+            features[since:],
+            y[since:],
+            np.hypot(priors, jumps[-1]),
+            jumps,
+            None,
+            least_noise,
+            fewest,
         )
         if later.since:  # it changed again, and the first world has nothing left to teach
             return later.among(np.arange(since, count))
@@ -73,10 +81,12 @@ def regress_in_time(
     return History(posterior, since, tuple(doubted), surprise)
 
 
-def _suspects(features: np.ndarray, residuals: np.ndarray, posterior: Posterior) -> list[int]:
+def _suspects(
+    features: np.ndarray, residuals: np.ndarray, posterior: Posterior, fewest: int
+) -> list[int]:
     """The few trials from which on the residuals look most like a jump. This costs O(N)."""
     count, _, width = features.shape
-    if count < 2 * _FEWEST + 1:
+    if count < 2 * fewest + 1:
         return []
     flat = features.reshape(-1, width)
     basis = features @ np.linalg.eigh(flat.T @ flat)[1][:, -_DIRECTIONS:]
@@ -86,7 +96,7 @@ def _suspects(features: np.ndarray, residuals: np.ndarray, posterior: Posterior)
     gram = np.cumsum((basis.mT @ basis)[::-1], 0)[::-1] + np.eye(basis.shape[2])
     pull = np.cumsum((basis.mT @ residuals[..., None] / scale)[::-1], 0)[::-1]
     score = ((pull.mT @ np.linalg.solve(gram, pull)).ravel() - np.linalg.slogdet(gram)[1]) / 2
-    allowed = np.arange(_FEWEST + 1, count - _FEWEST + 1)
+    allowed = np.arange(fewest + 1, count - fewest + 1)
     best = allowed[np.argsort(-score[allowed])[:3]].tolist()
     # Where every trial fits and there are many, a jump that mattered would show plainly.
     return [] if residuals.size > 30 and posterior.kept.all() and score[best[0]] < 3 else best

@@ -44,13 +44,17 @@ class Posterior:
 
 
 def regress(
-    features: np.ndarray, y: np.ndarray, priors: np.ndarray, least_noise: float = 0
+    features: np.ndarray,
+    y: np.ndarray,
+    priors: np.ndarray,
+    least_noise: float = 0,
+    robust: bool = True,
 ) -> Posterior:
     """Fit y (N,) = features (N, F) @ weights + noise.
 
     Each row of `priors` (H, F) is one hypothesis for the standard deviations of the weights. An
     observation is dropped when the others, under all hypotheses together, make it less likely than
-    a wild measurement. No noise below `least_noise` is considered.
+    a wild measurement, unless not `robust`. No noise below `least_noise` is considered.
     """
     kept, noises = np.ones(len(y), bool), NOISES[NOISES.searchsorted(least_noise) :]
     while True:
@@ -72,7 +76,7 @@ def regress(
         weight -= evidence
         given_others = (np.log(diagonal / (2 * np.pi)) - solved**2 / diagonal) / 2
         surprise = _log_sum(weight[..., None] - given_others)
-        room = int(np.ceil(kept.sum() - 0.75 * len(y)))
+        room = int(np.ceil(kept.sum() - 0.75 * len(y))) * robust
         if surprise.max(initial=-np.inf) < -wild_density() or room <= 0:
             break
         # Among many observations one hardly sways another's verdict, so several go at once.

@@ -253,7 +253,9 @@ class SimulationBelief:
             by_outcomes = model.of_outcomes(self._placed(simulated))
             features = np.dstack([slopes, by_parameters, by_outcomes])[known] * self._trust[:, None]
             y = ((errors / scale)[:, moved] + slopes[known] @ self._deviations) * self._trust
-            posterior = regress(features.reshape(-1, priors.shape[1]), y.ravel(), priors)
+            # Among so few trials, one that is far off shows a poor simulation, not a wild trial.
+            flat, robust = features.reshape(-1, priors.shape[1]), len(known) > 3
+            posterior = regress(flat, y.ravel(), priors, robust=robust)
             move = posterior.mean[: self._count] - self._deviations
             trust, farthest = _relative_trust(features, y, posterior), np.abs(move).max(initial=0)
             if step >= steps or (farthest < 10 * self.skill.step and np.ptp(np.log(trust)) < 0.3):
@@ -261,7 +263,8 @@ class SimulationBelief:
             self._deviations = self._deviations + move / max(1, farthest)
             self._trust = self._trust * trust
             priors = priors[posterior.shares > 1e-4 * posterior.shares.max()]
-        history = regress_in_time(features, y, priors, model.jumps, posterior)
+        # Two trials may just have met a rough spot, and a false change forgets all the others.
+        history = regress_in_time(features, y, priors, model.jumps, posterior, fewest=3)
         self._weights = history.posterior.mean.copy()
         self._weights[: self._count] -= self._deviations
         return history.among(known)

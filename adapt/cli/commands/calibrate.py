@@ -142,5 +142,6 @@ def _draw(rgb: np.ndarray, location: Location, views: list[View], board: Board, 
     origin, *ends = location.camera.project(tips)
     for end, colour in zip(ends, (255 * np.eye(3)).tolist(), strict=True):
         if np.isfinite(line := np.array([origin, end])).all():
-            cv2.line(rgb, *line.round().astype(int).tolist(), colour, 2, cv2.LINE_AA)
+            first, last = line.round().astype(int).tolist()
+            cv2.line(rgb, first, last, colour, 2, cv2.LINE_AA)
     Image.fromarray(rgb).save(path)

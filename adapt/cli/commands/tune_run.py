@@ -21,7 +21,7 @@ import signal
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from hydra.core.config_store import ConfigStore
 from omegaconf import MISSING
@@ -59,7 +59,7 @@ def run(config: Config) -> None:
     tuner = Tuner(config.dir, config.plugged_methods())
     connect: Callable[..., Any]
     if isinstance(config.driver, Ros2Config):
-        connect = partial(Ros2Driver, config.driver)
+        connect = cast("Callable[..., Any]", partial(Ros2Driver, config.driver))
     else:
         connect = plug_in("driver", config.driver)
     arm = inspect.signature(connect).parameters.get("arm")

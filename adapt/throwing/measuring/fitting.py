@@ -152,7 +152,8 @@ def _linearised(
     ends = np.cumsum([len(some) for some in times])[:-1]
     states = np.split(np.dstack(flights.states(np.concatenate(shifted))), ends, axis=1)
     errors, slopes = [], []
-    for source, state, clock in zip([*seen, *anchors], states, clocks, strict=True):
+    sources: list[Sightings | Anchor] = [*seen, *anchors]
+    for source, state, clock in zip(sources, states, clocks, strict=True):
         state[1 + clock, :, :3] += _NUDGE * state[0, :, 3:]
         if isinstance(source, Anchor):
             known = state @ source.rows.T

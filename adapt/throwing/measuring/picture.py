@@ -1,6 +1,7 @@
 """A picture of a fit, from which one can tell whether the right thing was followed."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -21,10 +22,8 @@ def draw_fit(landing: Landing, path: Path) -> None:
     flown = landing.fit.states(np.linspace(first, landing.time_s, 100))[0]
     views = [f"view {n}" for n in range(len(landing.arcs))]
     figure = Figure((12, 3 + 3.5 * len(views)), layout="constrained")
-    panels = figure.subplot_mosaic(
-        [[view, view, "above"] for view in views] + [["errors", "errors", "close"]],
-        height_ratios=[1.7] * len(views) + [1],
-    )
+    mosaic: Any = [[view, view, "above"] for view in views] + [["errors", "errors", "close"]]
+    panels = figure.subplot_mosaic(mosaic, height_ratios=[1.7] * len(views) + [1])
     for view, arc in zip(views, landing.arcs, strict=True):
         _draw_view(panels[view], arc, flown, landing.point)
     figure.legend(

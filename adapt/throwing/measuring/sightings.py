@@ -2,7 +2,7 @@
 
 from copy import replace
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar, Self, cast
 
 import numpy as np
 
@@ -30,7 +30,8 @@ class Sightings:
         return len(self.times)
 
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
-        return replace(self, **{name: getattr(self, name)[rows] for name in self._BY_ROW})
+        parts = {name: getattr(self, name)[rows] for name in self._BY_ROW}
+        return cast("Self", replace(self, **parts))
 
     @property
     def bias(self) -> float:
