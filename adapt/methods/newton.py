@@ -5,14 +5,13 @@ The policy adds a polynomial in the goal, fitted to those corrections, to the si
 parameters. A correction is exact only to first order, so that of a large error counts less.
 """
 
-import functools
 from dataclasses import dataclass
 
 import numpy as np
 
 from adapt.errors import check_range
 from adapt.methods.protocol import ModelMethod
-from adapt.skills.interfaces import Batch, Policy
+from adapt.skills.interfaces import Policy
 from adapt.skills.solver import jacobian
 
 
@@ -64,19 +63,10 @@ class Newton(ModelMethod[np.ndarray]):
             terms.T @ terms + np.eye(terms.shape[1]), terms.T @ (corrections / doubt)
         )
 
-    def ask(self, count: int) -> Batch:
-        goals = self.start.goals.extremes_first(len(self.trials) + count)[-count:]
-        return self.aiming.batch(goals, self._parameters(self.model, goals))
-
-    def policy(self) -> Policy:
-        if not self.hit.any():
-            return self.start
-        return self.aiming.policy(functools.partial(self._parameters, self.model))
-
-    def _parameters(self, coefficients: np.ndarray, goals: np.ndarray) -> np.ndarray:
+    def parameters(self, model: np.ndarray, goals: np.ndarray) -> np.ndarray:
         bounds = self.aiming.skill.parameters
         nominal = bounds.normalise(self.aiming.nominal(goals))
-        return bounds.clip(bounds.restore(nominal + self._terms(goals) @ coefficients))
+        return bounds.clip(bounds.restore(nominal + self._terms(goals) @ model))
 
     def _terms(self, goals: np.ndarray) -> np.ndarray:
         monomials = (self.start.goals.normalise(goals)[:, None] ** self._powers).prod(2)

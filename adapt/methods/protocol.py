@@ -1,5 +1,6 @@
 """What a method is, and two ways to write one."""
 
+import functools
 from collections.abc import Callable, Generator
 from typing import Any, Protocol
 
@@ -62,8 +63,8 @@ class Procedure[P: Policy]:
 class ModelMethod[Model]:
     """A method that fits a model of the world to all its trials, whenever one is needed.
 
-    Subclasses write `fit`, `ask` and `policy`. They need no DNN2, and a log of trials is told to
-    them without asking for each again.
+    Subclasses write `fit` and `parameters`, and may choose their trials better than `ask` does.
+    They need no DNN2, and a log of trials is told to them without asking for each again.
     """
 
     def __init__(self, start: Policy) -> None:
@@ -75,6 +76,19 @@ class ModelMethod[Model]:
     def fit(self) -> Model:
         """The model of `trials` and `outcomes`."""
         raise NotImplementedError
+
+    def parameters(self, model: Model, goals: np.ndarray) -> np.ndarray:
+        """(N, P) the parameters that reach `goals` (N, G) according to `model`."""
+        raise NotImplementedError
+
+    def ask(self, count: int) -> Batch:
+        goals = self.start.goals.extremes_first(len(self.trials) + count)[-count:]
+        return self.aiming.batch(goals, self.parameters(self.model, goals))
+
+    def policy(self) -> Policy:
+        if not self.hit.any():
+            return self.start
+        return self.aiming.policy(functools.partial(self.parameters, self.model))
 
     @property
     def model(self) -> Model:

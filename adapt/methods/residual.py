@@ -1,6 +1,5 @@
 """The usual outside baseline: a Gaussian process on the simulation's error, inverted to aim."""
 
-import functools
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -59,22 +58,17 @@ class Residual(ModelMethod[dict[int, Any]]):
         # After a miss the variance is unchanged, and would ask for the same trial again.
         if self.config.design == "variance" and self.model and self.hit[-1]:
             goals = box.spanning(105)
-            simulated = aiming.skill.outcomes(self._parameters(self.model, goals), goals)
+            simulated = aiming.skill.outcomes(self.parameters(self.model, goals), goals)
             inputs = self._scaled(np.nan_to_num(simulated))
             doubt = sum(p.predict(inputs, return_std=True)[1] ** 2 for p in self.model.values())
             goals = goals[[np.argmax(doubt * np.isfinite(simulated[:, 0]))]]
-        return aiming.batch(goals, self._parameters(self.model, goals))
+        return aiming.batch(goals, self.parameters(self.model, goals))
 
-    def policy(self) -> Policy:
-        if not self.model:
-            return self.start
-        return self.aiming.policy(functools.partial(self._parameters, self.model))
-
-    def _parameters(self, processes: dict[int, Any], goals: np.ndarray) -> np.ndarray:
+    def parameters(self, model: dict[int, Any], goals: np.ndarray) -> np.ndarray:
         def predict(parameters: np.ndarray, goals: np.ndarray) -> np.ndarray:
             outcomes = self.aiming.skill.outcomes(parameters, goals)
             inputs = self._scaled(np.nan_to_num(outcomes))
-            for axis, process in processes.items():
+            for axis, process in model.items():
                 outcomes[:, axis] += process.predict(inputs) * self._unit[axis]
             return outcomes
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from adapt.errors import check_range
 from adapt.methods.protocol import ModelMethod
-from adapt.skills.interfaces import Batch, Policy
+from adapt.skills.interfaces import Policy
 from adapt.skills.solver import fit_constants
 
 
@@ -43,17 +43,8 @@ class Sysid(ModelMethod[np.ndarray]):
 
         return fit_constants(self.aiming.skill, parameters, self.trials.goals, outcomes, weigh)
 
-    def ask(self, count: int) -> Batch:
-        goals = self.start.goals.extremes_first(len(self.trials) + count)[-count:]
-        return self.aiming.batch(goals, self._parameters(self.model, goals))
-
-    def policy(self) -> Policy:
-        if not self.hit.any():
-            return self.start
-        return self.aiming.policy(functools.partial(self._parameters, self.model))
-
-    def _parameters(self, deviations: np.ndarray, goals: np.ndarray) -> np.ndarray:
-        predict = functools.partial(self.aiming.skill.outcomes, deviations=deviations)
+    def parameters(self, model: np.ndarray, goals: np.ndarray) -> np.ndarray:
+        predict = functools.partial(self.aiming.skill.outcomes, deviations=model)
         return self.aiming.solve(predict, goals)
 
 
