@@ -62,7 +62,7 @@ def summary(run: Run) -> str:
     )
 
 
-def comparisons(run: Run) -> list[tuple[str, str, Sequence[Sequence[object]]]]:
+def comparisons(run: Run) -> list[tuple[str, str, list[Sequence[object]]]]:
     """The title, the explanation and the table of each comparison that this run allows."""
     real, found = {s.method: s for s in run.scores if s.world == "real"}, []
     if any(outcome.troubles for outcome in run.own_score.outcomes):
