@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import BoundaryNorm
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter
 
 from adapt.experiments.comparison import (
     cell,
@@ -188,6 +189,7 @@ def plot_bars(results: Runs, path: Path) -> None:
         axes.set_xticks(range(3), ["unadapted", f"after {FIRST_TRIALS} {word}s", "at the end"])
         axes.set(ylabel=f"{label} error, mm", yscale="log")
         axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter(LogFormatter())
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4)
     figure.savefig(path, dpi=DPI)
 
