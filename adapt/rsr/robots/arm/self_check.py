@@ -62,7 +62,7 @@ class SelfCheck:
         missing = through > max(_LEAST_POINTS, 1.5 * seen)
         # A fit costs several times what a look does, so it is made for every eighth frame.
         due = self._settled and (self._doubts or self._frames % 8 == 0)
-        doubted = missing or bool(due and self._has_moved(depth, camera, surface, still))
+        doubted = missing or bool(due and self._has_moved(depth, camera, joints, surface, still))
         self._doubts = self._doubts + 1 if doubted else 0
         if self._doubts >= _PATIENCE:
             raise Halt(
@@ -120,15 +120,26 @@ class SelfCheck:
                     raise Halt(_wrong_frame(degrees, self._turn_deg))
 
     def _has_moved(
-        self, depth: np.ndarray, camera: Camera, surface: np.ndarray, still: bool
+        self,
+        depth: np.ndarray,
+        camera: Camera,
+        joints: np.ndarray,
+        surface: np.ndarray,
+        still: bool,
     ) -> bool:
         pose = camera.camera_to_robot
-        fit = register(
-            [View(optical_points(depth, camera, 50), surface)], pose, (0.02, 0.01, 0.006)
+
+        def is_displaced(view: View) -> bool:
+            fit = register([view], pose, (0.02, 0.01, 0.006))
+            # An arm that moves seems out of place if the camera's clock is a little off.
+            allowed_m = _BUMP_M * (1 if still else 2) + self._slack_m
+            allowed_m += fit.uncertainty_m(self._places)
+            return displacement_m(pose, fit.pose, self._places) > allowed_m
+
+        # A coarse fit is cheap, but can be 2 cm off by itself. A fine one must agree with it.
+        return is_displaced(View(optical_points(depth, camera, 50), surface)) and is_displaced(
+            View(optical_points(depth, camera, 120), self._arm.surface(joints))
         )
-        # An arm that moves seems out of place if the camera's clock is a little off.
-        allowed_m = _BUMP_M * (1 if still else 2) + self._slack_m + fit.uncertainty_m(self._places)
-        return displacement_m(pose, fit.pose, self._places) > allowed_m
 
 
 def _agreement(surface: np.ndarray, depth: np.ndarray, camera: Camera, tolerance_m: float) -> int:
