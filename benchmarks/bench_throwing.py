@@ -138,9 +138,13 @@ def commands(folder, bare_throw):
         "import torch",
         torch,
     )
-    tell = timed(
-        lambda: command(*SIMADAPT, "tune", "tell", where, "x=1.5", "z=0"), prepare=tuner.ask
-    )
+    landing = []
+
+    def throw_next():
+        x, _, z = tuner.ask().target
+        landing[:] = f"x={x + RNG.normal(0, 0.003)}", f"z={z}"
+
+    tell = timed(lambda: command(*SIMADAPT, "tune", "tell", where, *landing), prepare=throw_next)
     row("tune tell", tell, "import torch", torch)
     row(
         "aim from that folder",
