@@ -1,7 +1,9 @@
-"""The camera's pose, as a 4 x 4 matrix in a text file; and the poses of a hand, in a table."""
+"""Poses: the camera's in a text file, and any frame's in a tree of ROS transforms."""
 
 import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import RigidTransform, Rotation
@@ -77,3 +79,34 @@ def read_hand_poses(path: str | Path) -> RigidTransform:
     if np.abs(places).max() > _FARTHEST_M / 10:
         raise SimadaptError(f"x, y and z in {path} must be in metres, and seem to be millimetres")
     return RigidTransform.from_components(places, rotations)
+
+
+def poses_above(
+    frame: str, parents: Mapping[str, Any], name_link: Callable[[str], str]
+) -> dict[str, np.ndarray]:
+    """The ``(4, 4)`` pose of `frame` in itself and in each frame above it.
+
+    Args:
+        parents: by the name of its child frame, each TransformStamped.
+        name_link: from a child frame, what a refusal calls its transform.
+    """
+    poses = {frame: np.eye(4)}
+    while (link := parents.get(frame)) is not None:
+        pose, frame = poses[frame], link.header.frame_id.lstrip("/")
+        if frame in poses:
+            break
+        poses[frame] = transform_matrix(link.transform, name_link(link.child_frame_id)) @ pose
+    return poses
+
+
+def transform_matrix(transform: Any, name: str) -> np.ndarray:
+    """A ROS Transform as a ``(4, 4)`` matrix. `name` is what a refusal calls it."""
+    from scipy.spatial.transform import Rotation
+
+    q, t = transform.rotation, transform.translation
+    quaternion, matrix = np.array([q.x, q.y, q.z, q.w]), np.eye(4)
+    matrix[:3, 3] = t.x, t.y, t.z
+    if not (abs(quaternion @ quaternion - 1) < 0.1 and np.isfinite(matrix).all()):
+        raise SimadaptError(f"{name} is not rigid")
+    matrix[:3, :3] = Rotation.from_quat(quaternion).as_matrix()
+    return matrix

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from adapt.errors import SimadaptError
+from adapt.cameras.poses import poses_above
 from adapt.ros.node import Node
 
 TF_MESSAGE = "tf2_msgs/msg/TFMessage"
@@ -39,14 +39,7 @@ class Transforms:
             self._parents[link.child_frame_id.lstrip("/")] = link
 
     def _ancestors(self, frame: str) -> dict[str, np.ndarray]:
-        """A frame's pose in itself and in each frame above it."""
-        poses = {(frame := frame.lstrip("/")): np.eye(4)}
-        while (link := self._parents.get(frame)) is not None:
-            pose, frame = poses[frame], link.header.frame_id.lstrip("/")
-            if frame in poses:
-                break
-            poses[frame] = _matrix(link) @ pose
-        return poses
+        return poses_above(frame.lstrip("/"), self._parents, "TF's transform to {}".format)
 
 
 def transform_fields(pose: np.ndarray, frame: str, reference: str, time_s: float = 0.0) -> dict:
@@ -57,13 +50,3 @@ def transform_fields(pose: np.ndarray, frame: str, reference: str, time_s: float
     }
     header = {"stamp": time_s, "frame_id": reference}
     return {"header": header, "child_frame_id": frame, "transform": transform}
-
-
-def _matrix(link: Any) -> np.ndarray:
-    q, t = link.transform.rotation, link.transform.translation
-    quaternion, matrix = np.array([q.x, q.y, q.z, q.w]), np.eye(4)
-    matrix[:3, 3] = t.x, t.y, t.z
-    if not (abs(quaternion @ quaternion - 1) < 0.1 and np.isfinite(matrix).all()):
-        raise SimadaptError(f"TF's transform to {link.child_frame_id} is not rigid")
-    matrix[:3, :3] = Rotation.from_quat(quaternion).as_matrix()
-    return matrix

@@ -7,10 +7,10 @@ from itertools import chain, islice
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from adapt.cameras.bags.bag import IMAGE, Bag
 from adapt.cameras.messages import is_depth, stamp
+from adapt.cameras.poses import poses_above, transform_matrix
 from adapt.errors import SimadaptError
 
 _IMAGES = (IMAGE, "sensor_msgs/msg/CompressedImage")
@@ -112,28 +112,16 @@ class Rig:
         for _, message in chain.from_iterable(streams):
             for link in message.transforms:
                 parents.setdefault(link.child_frame_id.lstrip("/"), link)
-        depth, colour = (self._ancestors(self._frame(t), parents) for t in (self.depth, self.rgb))
+        depth, colour = (
+            poses_above(self._frame(topic), parents, lambda _: self._link_name)
+            for topic in (self.depth, self.rgb)
+        )
         common = next((frame for frame in depth if frame in colour), None)
         return None if common is None else np.linalg.inv(colour[common]) @ depth[common]
 
-    def _ancestors(self, frame: str, parents: dict[str, Any]) -> dict[str, np.ndarray]:
-        """A frame's pose in itself and in each frame above it."""
-        poses = {frame: np.eye(4)}
-        while link := parents.get(frame):
-            pose, frame = poses[frame], link.header.frame_id.lstrip("/")
-            if frame in poses:
-                break
-            poses[frame] = self._matrix(link.transform) @ pose
-        return poses
-
-    def _matrix(self, transform: Any) -> np.ndarray:
-        q, t = transform.rotation, transform.translation
-        quaternion, matrix = np.array([q.x, q.y, q.z, q.w]), np.eye(4)
-        matrix[:3, 3] = t.x, t.y, t.z
-        if not (abs(quaternion @ quaternion - 1) < 0.1 and np.isfinite(matrix).all()):
-            raise SimadaptError(f"a transform between the cameras of {self.bag.path} is not rigid")
-        matrix[:3, :3] = Rotation.from_quat(quaternion).as_matrix()
-        return matrix
+    @property
+    def _link_name(self) -> str:
+        return f"a transform between the cameras of {self.bag.path}"
 
     def _frame(self, topic: str) -> str:
         return self._first[topic].header.frame_id.lstrip("/")
@@ -201,10 +189,14 @@ class SdkRig(Rig):
     def _from_reference(self, image: str) -> dict[str, np.ndarray]:
         prefix = image.removesuffix("image/data") + "tf/"
         return {
-            topic.removeprefix(prefix): self._matrix(transform)
+            topic.removeprefix(prefix): transform_matrix(transform, self._link_name)
             for topic in self.bag.types
             if topic.startswith(prefix) and (transform := self.bag.first(topic))
         }
+
+    @property
+    def _link_name(self) -> str:
+        return f"a transform between the cameras of {self.bag.path}"
 
     def _frame(self, topic: str) -> str:
         return ""

@@ -22,10 +22,9 @@ from typing import Any
 
 from adapt.cli.configs import plug_in
 from adapt.cli.own_code import OwnCode
-from adapt.errors import SimadaptError, check_choice
+from adapt.errors import SimadaptError
 from adapt.experiments.black_box import BlackBoxConfig, run_experiment, write_experiment
 from adapt.experiments.comparison import error_table, finding, score
-from adapt.methods.catalogue import METHODS
 from adapt.report import format_table
 from adapt.skills.skill import Skill
 
@@ -39,8 +38,7 @@ class Config(OwnCode, BlackBoxConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in self.methods:
-            check_choice("methods", name, [*METHODS, *self.own_methods])
+        self.check_methods(self.methods)
 
 
 def run(config: Config, out: Path) -> float:

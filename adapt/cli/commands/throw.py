@@ -20,9 +20,7 @@ from typing import Any
 
 from adapt.cli.configs import plug_in
 from adapt.cli.own_code import OwnCode, plug_codec
-from adapt.errors import check_choice
 from adapt.experiments.comparison import error_table, finding, score
-from adapt.methods.catalogue import METHODS
 from adapt.report import format_table
 from adapt.throwing.experiment import ExperimentConfig, run_experiment
 
@@ -34,8 +32,7 @@ class Config(OwnCode, ExperimentConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in self.methods:
-            check_choice("methods", name, [*METHODS, *self.own_methods])
+        self.check_methods(self.methods)
 
 
 def run(config: Config, out: Path) -> float:

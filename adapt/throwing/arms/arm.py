@@ -27,8 +27,33 @@ def compiled(xml: str) -> mujoco.MjModel:
     return mujoco.MjModel.from_xml_string(xml)
 
 
+class ArmModel:
+    """What any arm's self-contained MJCF, `xml`, says of all its joints, fingers included."""
+
+    xml: str
+
+    @property
+    def model(self) -> mujoco.MjModel:
+        """Shared between arms with the same `xml`: read it, do not change it."""
+        return compiled(self.xml)
+
+    @functools.cached_property
+    def joint_names(self) -> list[str]:
+        return [self.model.joint(index).name for index in range(self.model.njnt)]
+
+    @functools.cached_property
+    def ranges(self) -> np.ndarray:
+        """(joints, 2) position limits, infinite for a joint that turns freely."""
+        return ranges(self.model)
+
+    @functools.cached_property
+    def torque_limits(self) -> np.ndarray:
+        """(joints,), infinite where the model gives none."""
+        return np.where(self.model.jnt_actfrclimited, self.model.jnt_actfrcrange[:, 1], np.inf)
+
+
 @dataclass(frozen=True)
-class Arm:
+class Arm(ArmModel):
     """All that a policy needs to know of its robot, as plain values that can be stored.
 
     Positions are in the *base frame*, which is that of `xml`, with z up. The *plane's frame* is the
@@ -68,16 +93,6 @@ class Arm:
     remarks: list[str] = field(default_factory=list)
     """Sentences on how the model was read."""
 
-    @property
-    def model(self) -> mujoco.MjModel:
-        """Shared between arms with the same `xml`: read it, do not change it."""
-        return compiled(self.xml)
-
-    @functools.cached_property
-    def joint_names(self) -> list[str]:
-        """Of all joints, held ones included."""
-        return [self.model.joint(index).name for index in range(self.model.njnt)]
-
     @functools.cached_property
     def throwing(self) -> list[int]:
         """Where the throwing joints stand among all joints."""
@@ -88,16 +103,6 @@ class Arm:
         """Where the joints stand that carry the tool, or mimic one that moves. No finger does."""
         carrying = joints_above(self.model, self.model.body(TOOL).id)
         return sorted({*carrying, *map(self.joint_names.index, self.followers)})
-
-    @functools.cached_property
-    def ranges(self) -> np.ndarray:
-        """(joints, 2) position limits, infinite for a joint that turns freely."""
-        return ranges(self.model)
-
-    @functools.cached_property
-    def torque_limits(self) -> np.ndarray:
-        """(joints,), infinite where the model gives none."""
-        return np.where(self.model.jnt_actfrclimited, self.model.jnt_actfrcrange[:, 1], np.inf)
 
     def assumed(self, kind: str) -> dict[str, float]:
         """The limits of `acceleration` or `jerk` that stand in for unknown ones, by joint."""

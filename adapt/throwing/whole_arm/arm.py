@@ -9,13 +9,12 @@ import numpy as np
 
 from adapt.arms.chain import Chain
 from adapt.arms.limits import Limits
-from adapt.arms.model_file import ranges
 from adapt.arms.ratings import CAUTIOUS
-from adapt.throwing.arms.arm import TOOL, compiled
+from adapt.throwing.arms.arm import TOOL, ArmModel
 
 
 @dataclass(frozen=True)
-class WholeArm:
+class WholeArm(ArmModel):
     """All that a policy needs to know of its robot, as plain values that can be stored.
 
     Positions are in the model's own frame. Each list has one value for each of the J `joints`.
@@ -42,30 +41,10 @@ class WholeArm:
     remarks: list[str] = field(default_factory=list)
     """Sentences on how the model was read."""
 
-    @property
-    def model(self) -> mujoco.MjModel:
-        """Shared between arms with the same `xml`: read it, do not change it."""
-        return compiled(self.xml)
-
-    @functools.cached_property
-    def joint_names(self) -> list[str]:
-        """Of all joints of the model, fingers included."""
-        return [self.model.joint(index).name for index in range(self.model.njnt)]
-
     @functools.cached_property
     def throwing(self) -> np.ndarray:
         """(J,) where `joints` stand among all joints."""
         return np.array([self.joint_names.index(name) for name in self.joints])
-
-    @functools.cached_property
-    def ranges(self) -> np.ndarray:
-        """(all joints, 2) position limits, infinite for a joint that turns freely."""
-        return ranges(self.model)
-
-    @functools.cached_property
-    def torque_limits(self) -> np.ndarray:
-        """(all joints,), infinite where the model gives none."""
-        return np.where(self.model.jnt_actfrclimited, self.model.jnt_actfrcrange[:, 1], np.inf)
 
     @functools.cached_property
     def chain(self) -> Chain:
